@@ -1,0 +1,27 @@
+"""A venue's own wording of the rubric."""
+
+from collections.abc import Mapping
+
+from grading.models import Draft, Grade, RubricWording
+from grading.rubric import DEFAULT_RUBRIC, Rubric
+from jobs.errors import UserError
+from venues.models import Venue
+
+
+def rubric_for(venue: Venue) -> Rubric:
+    wording = RubricWording.objects.filter(venue=venue).values_list("wording", flat=True).first()
+    return DEFAULT_RUBRIC.reworded(wording) if wording else DEFAULT_RUBRIC
+
+
+def grading_has_started(venue: Venue) -> bool:
+    """Imported grades do not count: their graders never read this wording."""
+    graded_here = Grade.objects.filter(venue=venue).exclude(grader__source="import")
+    return Draft.objects.filter(venue=venue).exists() or graded_here.exists()
+
+
+def reword_rubric(venue: Venue, wording: Mapping[str, str]) -> None:
+    if grading_has_started(venue):
+        raise UserError("Grading has started, and all graders must answer the same questions.")
+    default = DEFAULT_RUBRIC.wording()
+    changed = {key: text for key, text in wording.items() if key in default and text and text != default[key]}
+    RubricWording.objects.update_or_create(venue=venue, defaults={"wording": changed})

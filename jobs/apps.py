@@ -1,0 +1,16 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.conf import settings
+
+
+class JobsConfig(AppConfig):
+    name = "jobs"
+
+    def ready(self) -> None:
+        for module in settings.JOB_MODULES:
+            try:
+                import_module(module)
+            except ModuleNotFoundError as error:
+                if not module.startswith(error.name or "?"):
+                    raise

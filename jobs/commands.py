@@ -1,0 +1,95 @@
+"""What all `peerlens` commands share: a migrated database, plain errors, and progress on stderr."""
+
+import sys
+from argparse import ArgumentTypeError, HelpFormatter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandParser
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from jobs.errors import UserError
+from jobs.progress import Progress
+
+
+class PeerlensCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        kwargs.setdefault("formatter_class", HelpFormatter)
+        return super().create_parser(prog_name, subcommand.replace("_", "-"), **kwargs)
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except UserError as error:
+            sys.exit(f"Error: {error}")
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.prepare_database()
+        return super().execute(*args, **options)
+
+    def prepare_database(self) -> None:
+        try:
+            migrate_if_needed()
+        except OperationalError as error:
+            raise UserError(f"Cannot open the database: {error}") from error
+
+    def say(self, line: str = "") -> None:
+        """Print a line at once, even into a pipe."""
+        self.stdout.write(line)
+        self.stdout.flush()
+
+    def warn(self, line: str) -> None:
+        self.stderr.write(f"Warning: {line}", style_func=self.style.WARNING)
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress]:
+        """A live bar on a terminal; elsewhere one line for each stage."""
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress as Bars
+
+        console = Console(stderr=True)
+        with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
+            bar = bars.add_task("", total=None)
+            shown = None
+
+            def report(stage: str, done: int = 0, total: int = 0) -> None:
+                nonlocal shown, bar
+                if stage != shown:
+                    shown = stage
+                    bars.remove_task(bar)
+                    bar = bars.add_task(escape(stage), total=total or None)
+                    if not console.is_terminal:
+                        self.stderr.write(f"{stage}...", style_func=str)
+                bars.update(bar, completed=done, total=total or None)
+
+            yield report
+
+
+def migrate_if_needed() -> None:
+    with FileLock(settings.PEERLENS_HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from jobs.commands import PeerlensCommand
+from jobs.queue import Lane
+from jobs.supervisor import Supervisor, peerlens_command
+from jobs.worker import consume
+
+
+class Command(PeerlensCommand):
+    help = "Run background jobs, without serving pages."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--lane", type=Lane, choices=list(Lane), help="run this lane alone")
+
+    def handle(self, **options: Any) -> None:
+        if options["lane"]:
+            consume(options["lane"])
+            return
+        lanes = {f"{lane} worker": peerlens_command("worker", f"--lane={lane}") for lane in Lane}
+        with Supervisor(lanes) as supervisor:
+            self.say("Working (Ctrl-C stops it)")
+            supervisor.keep_running()

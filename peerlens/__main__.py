@@ -1,0 +1,3 @@
+from peerlens.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""A venue's menu, as the viewer's role allows it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, resolve, reverse
+
+from venues.access import Viewer
+
+MENU = {
+    "Reviews": {
+        "Attention": "attention:report",
+        "All reviews": "attention:reviews",
+        "Assessment": "assessment:overview",
+    },
+    "Grading": {"Batches": "crowd:batches", "Graders": "assessment:graders", "Rubric": "desk:rubric"},
+    "Papers": {"Ranking": "ranking:table", "Decisions": "desk:decisions", "Evaluation": "evaluation:report"},
+    "Venue": {
+        "Next steps": "desk:steps",
+        "Import": "imports:upload",
+        "Export": "exports:downloads",
+        "People": "desk:people",
+        "Conflicts": "desk:relations",
+        "Audit log": "desk:audit",
+        "Settings": "desk:settings",
+    },
+    "Yours": {"To grade": "peers:queue", "Feedback": "peers:feedback"},
+}
+
+
+@dataclass
+class Link:
+    label: str
+    url: str
+    current: bool = False
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    viewer: Viewer | None = getattr(request, "viewer", None)
+    if viewer is None:
+        return {}
+    menu = {group: links for group, entries in MENU.items() if (links := _links(entries, viewer))}
+    above = [link for links in menu.values() for link in links if request.path.startswith(link.url)]
+    if above:
+        max(above, key=lambda link: len(link.url)).current = True
+    return {"viewer": viewer, "venue": viewer.venue, "menu": menu}
+
+
+def _links(entries: dict[str, str], viewer: Viewer) -> list[Link]:
+    links = []
+    for label, route in entries.items():
+        try:
+            url = reverse(route, args=[viewer.venue.slug])
+        except NoReverseMatch:
+            continue
+        if viewer.role in resolve(url).func.access_rule.roles:  # type: ignore[attr-defined]
+            links.append(Link(label, url))
+    return links

@@ -1,0 +1,76 @@
+"""The processes that make up a running site."""
+
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.management import get_commands
+
+from jobs.errors import UserError
+from jobs.queue import Lane
+from jobs.supervisor import Supervisor, peerlens_command
+
+STARTUP_SECONDS = 120
+
+
+def choose_addresses(host: str, port: int | None, *, practice: bool) -> int:
+    """Settle the site's ports, for this process and its children, and return the web server's."""
+    if port is None:
+        port = urlsplit(settings.PUBLIC_URL).port or 8000
+    if not _is_free(host, port):
+        raise UserError(f"Cannot listen on {host}:{port}. If the port is in use, choose another with --port.")
+    if "PEERLENS_URL" not in os.environ:
+        settings.PUBLIC_URL = os.environ["PEERLENS_URL"] = f"http://localhost:{port}"
+    if practice and "PEERLENS_PRACTICE_URL" not in os.environ:
+        beside = free_port(port + 1)
+        settings.PRACTICE_URL = os.environ["PEERLENS_PRACTICE_URL"] = f"http://127.0.0.1:{beside}"
+    return port
+
+
+def free_port(start: int) -> int:
+    return next(port for port in range(start, 65536) if _is_free("127.0.0.1", port))
+
+
+def serve(
+    host: str, port: int, *, processes: int, worker: bool, practice: bool, on_ready: Callable[[], None]
+) -> None:
+    """Run the site until it is told to stop."""
+    gunicorn = [sys.executable, "-m", "gunicorn", "peerlens.wsgi", f"--bind={host}:{port}", "--preload"]
+    options = [f"--workers={processes}", "--threads=4", "--graceful-timeout=5", "--log-level=warning"]
+    commands = {"web server": gunicorn + options}
+    addresses = [(host, port)]
+    if worker:
+        commands |= {f"{lane} worker": peerlens_command("worker", f"--lane={lane}") for lane in Lane}
+    if practice and "marketplace" in get_commands():
+        practice_port = urlsplit(settings.PRACTICE_URL).port or 8001
+        commands["practice marketplace"] = peerlens_command("marketplace", f"--port={practice_port}")
+        addresses.append(("127.0.0.1", practice_port))
+    with Supervisor(commands) as supervisor:
+        deadline = time.monotonic() + STARTUP_SECONDS
+        while not all(_answers(address) for address in addresses):
+            supervisor.require_running()
+            if time.monotonic() > deadline:
+                raise UserError("The site did not start in time.")
+            time.sleep(0.1)
+        on_ready()
+        supervisor.keep_running()
+
+
+def _is_free(host: str, port: int) -> bool:
+    try:
+        socket.create_server((host, port)).close()
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def _answers(address: tuple[str, int]) -> bool:
+    try:
+        socket.create_connection(address, timeout=1).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,3 @@
+// On a phone the menu is one scrolling row, so bring the current page's entry into view.
+const current = document.querySelector(".sidebar [aria-current]");
+if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;

@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.needs import SHARED, missing
+
+pytest_plugins = ["tests.support.browser", "tests.support.site"]
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and samples, which is not part of the repository."""
+    if not (SHARED / "data").is_dir():
+        missing(f"{SHARED} is not there")
+    return SHARED

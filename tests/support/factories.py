@@ -1,0 +1,76 @@
+"""Small venues for tests, made directly in the database."""
+
+from itertools import count
+
+from django.test import Client
+
+from grading.grades import Answers, grader_for, record_grade
+from grading.rubric import CRITERIA
+from jobs.models import Job
+from jobs.runner import run_job
+from venues.access import Viewer
+from venues.models import Member, Paper, Relation, Review, Role, Venue
+from venues.services import mark_changed, store_text
+from venues.signin import account_for
+
+_numbers = count(1)
+
+
+def make_venue(slug=None, **fields):
+    slug = slug or f"venue{next(_numbers)}"
+    scale = {"levels": [[value, str(value)] for value in range(1, 11)], "cut": 6}
+    return Venue.objects.create(slug=slug, **({"name": slug} | scale | fields))
+
+
+def make_member(venue, role=Role.REVIEWER, **fields):
+    number = next(_numbers)
+    defaults = {"external_id": f"m{number}", "email": f"m{number}@example.org"}
+    return Member.objects.create(venue=venue, role=role, **(defaults | fields))
+
+
+def make_paper(venue, **fields):
+    number = next(_numbers)
+    return Paper.objects.create(
+        venue=venue, **({"external_id": f"p{number}", "title": f"Paper {number}"} | fields)
+    )
+
+
+def make_review(paper, score=6, text=None, remarks=None, **fields):
+    number, venue = next(_numbers), paper.venue
+    if text is None:
+        text = f"Report {number}. The method is sound. Section 3 lacks a baseline. The writing is clear."
+    review = Review.objects.create(
+        venue=venue,
+        paper=paper,
+        score=score,
+        text=store_text(venue, text),
+        remarks=store_text(venue, remarks) if remarks else None,
+        **({"external_id": f"r{number}", "confidence": 3} | fields),
+    )
+    mark_changed(venue)
+    return review
+
+
+def relate(member, paper, kind=Relation.Kind.CONFLICT):
+    return Relation.objects.create(member=member, paper=paper, kind=kind)
+
+
+def make_grade(review, rating=3, grader=None, quotes=None, **ratings):
+    grader = grader or grader_for(review.venue, f"g{next(_numbers)}", "import")
+    return record_grade(review, grader, Answers(dict.fromkeys(CRITERIA, rating) | ratings, quotes or {}))
+
+
+def viewer_of(member):
+    return Viewer.of(account_for(member.email), member.venue.slug)
+
+
+def client_of(member):
+    client = Client()
+    client.force_login(account_for(member.email))
+    return client
+
+
+def run_jobs():
+    """Do in this process what a worker would, until no job is waiting."""
+    while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
+        run_job(job.pk)

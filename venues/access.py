@@ -1,0 +1,78 @@
+"""Who may see what. Every page, API call and download starts from a Viewer's querysets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from venues.models import Account, Member, Paper, Relation, Review, Role, Venue
+
+
+@dataclass(frozen=True)
+class Viewer:
+    venue: Venue
+    role: str
+    member: Member | None = None
+    account: Account | None = None
+
+    @classmethod
+    def operator(cls, venue: Venue) -> "Viewer":
+        """The command line, which sees everything."""
+        return cls(venue, Role.CHAIR)
+
+    @classmethod
+    def of(cls, account: Account, slug: str) -> "Viewer | None":
+        member = memberships(account).filter(venue__slug=slug).first()
+        if member is None:
+            return None
+        return cls(member.venue, Role.REVIEWER if account.guest_of_id else member.role, member, account)
+
+    @property
+    def name(self) -> str:
+        return (self.member.email or self.member.external_id) if self.member else "command line"
+
+    @property
+    def account_id(self) -> int | None:
+        return self.account.pk if self.account else None
+
+    @property
+    def is_chair(self) -> bool:
+        return self.role == Role.CHAIR
+
+    @cached_property
+    def conflicted_paper_ids(self) -> frozenset[int]:
+        return self._related(*Relation.CONFLICTING)
+
+    @cached_property
+    def sees_all_papers(self) -> bool:
+        return self.is_chair and not self.conflicted_paper_ids
+
+    def paper_filter(self, path: str) -> Q:
+        """Keeps this venue's rows to those whose paper, found at `path`, the viewer may see."""
+        if self.sees_all_papers:
+            return Q()
+        if self.is_chair:
+            return ~Q(**{f"{path}__in": self.conflicted_paper_ids})
+        return Q(**{f"{path}__in": self._own_paper_ids})
+
+    def papers(self) -> QuerySet[Paper]:
+        return Paper.objects.filter(self.paper_filter("pk"), venue=self.venue)
+
+    def reviews(self) -> QuerySet[Review]:
+        return Review.objects.filter(self.paper_filter("paper_id"), venue=self.venue, removed=False)
+
+    @cached_property
+    def _own_paper_ids(self) -> frozenset[int]:
+        if self.role != Role.AREA_CHAIR:
+            return frozenset()
+        return self._related(Relation.Kind.AREA_CHAIR) - self.conflicted_paper_ids
+
+    def _related(self, *kinds: str) -> frozenset[int]:
+        if self.member is None:
+            return frozenset()
+        return frozenset(self.member.relations.filter(kind__in=kinds).values_list("paper_id", flat=True))
+
+
+def memberships(account: Account) -> QuerySet[Member]:
+    who = Q(pk=account.guest_of_id) if account.guest_of_id else Q(email=account.email)
+    return Member.objects.filter(who).exclude(role=Role.NONE).select_related("venue")

@@ -1,0 +1,83 @@
+"""Finding, creating and changing venues and their members."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from jobs.errors import UserError
+from venues.models import Member, Role, Text, Venue
+
+SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+
+def get_venue(slug: str) -> Venue:
+    try:
+        return Venue.objects.get(slug=slug)
+    except Venue.DoesNotExist:
+        known = ", ".join(Venue.objects.order_by("slug").values_list("slug", flat=True)) or "none"
+        raise UserError(f"There is no venue called {slug!r}. Venues here: {known}.") from None
+
+
+def create_venue(slug: str, name: str = "", *, simulated: bool = False) -> Venue:
+    if not SLUG.fullmatch(slug):
+        raise UserError(
+            f"{slug!r} cannot be a venue's short name. Use up to 64 letters, digits, dots and hyphens."
+        )
+    try:
+        with transaction.atomic():
+            return Venue.objects.create(slug=slug, name=name or slug, simulated=simulated)
+    except IntegrityError:
+        raise UserError(f"The short name {slug!r} is taken.") from None
+
+
+def mark_changed(venue: Venue) -> None:
+    """Call after changing papers, reviews or names: it makes runs stale and refreshes flags and masking."""
+    venue.changed_at = timezone.now()
+    venue.save(update_fields=["changed_at"])
+
+
+def store_text(venue: Venue, body: str) -> Text:
+    text = Text.of(venue, body)
+    defaults = {"words": text.words, "body": body}
+    return Text.objects.get_or_create(venue=venue, digest=text.digest, defaults=defaults)[0]
+
+
+def clean_email(email: str) -> str:
+    email = email.strip().lower()
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise UserError(f"{email!r} is not an email address.") from None
+    return email
+
+
+def add_member(venue: Venue, email: str, role: Role, name: str = "") -> Member:
+    """Give the person with this email a role, adding them to the venue if they are new."""
+    email = clean_email(email)
+    member = venue.members.filter(email=email).first() or venue.members.filter(external_id=email).first()
+    member = member or Member(venue=venue, external_id=email)
+    member.email, member.role, member.name = email, role, name or member.name
+    member.save()
+    return member
+
+
+@transaction.atomic
+def merge_members(keep: Member, drop: Member) -> None:
+    """Make two records of one person into one. `keep` gains all that was `drop`'s, and the higher role."""
+    for link in Member._meta.get_fields(include_hidden=True):
+        if not (link.auto_created and (link.one_to_many or link.one_to_one)):
+            continue
+        rows, field = link.related_model._default_manager, link.field.name  # type: ignore[union-attr]
+        for pk in rows.filter(**{field: drop}).values_list("pk", flat=True):
+            try:
+                with transaction.atomic():
+                    rows.filter(pk=pk).update(**{field: keep})
+            except IntegrityError:
+                continue  # `keep` has such a row already
+    keep.role = min(keep.role, drop.role, key=Role.values.index)
+    keep.email, keep.name = keep.email or drop.email, keep.name or drop.name
+    drop.delete()
+    keep.save()

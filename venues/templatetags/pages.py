@@ -1,0 +1,55 @@
+"""Tags and filters that every template has."""
+
+import re
+
+from django import template
+from django.core.paginator import Page
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from venues.models import Venue
+
+register = template.Library()
+
+FORMULA = re.compile(r"(\$\$[^$]{1,2000}\$\$|\$[^\s$](?:[^$\n]{0,300}[^\s$])?\$(?!\d))")
+
+
+@register.simple_tag(takes_context=True)
+def venue_url(context: template.Context, route: str, *arguments: object) -> str:
+    """`url` for a route of the current venue."""
+    try:
+        return reverse(route, args=[context["venue"].slug, *arguments])
+    except NoReverseMatch:
+        return "#"
+
+
+@register.filter
+def prose(text: str) -> SafeString:
+    """Someone's text, escaped, with its line breaks kept and its LaTeX set apart."""
+    pieces = FORMULA.split(text)
+    body = "".join(
+        format_html('<span class="formula">{}</span>', piece) if index % 2 else escape(piece)
+        for index, piece in enumerate(pieces)
+    )
+    return mark_safe(f'<div class="prose" dir="auto">{body}</div>')
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None or share == "" else f"{share:.0%}"
+
+
+@register.filter
+def nearby_pages(page: Page) -> list[int | str]:
+    return list(page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1))
+
+
+@register.simple_tag
+def score_chip(venue: Venue, score: float | None) -> SafeString:
+    """A score as the venue writes it, coloured by its side of the cut."""
+    if score is None:
+        return format_html('<span class="score" title="{}">–</span>', "No score")
+    scale = venue.scale
+    side = {1: "accept", 0: "borderline", -1: "reject"}[scale.side(score)]
+    return format_html('<span class="score score-{0}" title="{0}">{1}</span>', side, scale.label(score))
