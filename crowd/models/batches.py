@@ -1,0 +1,99 @@
+from decimal import Decimal
+
+from django.db import models
+from django.urls import reverse
+
+from crowd.models.fields import completion_code, money
+
+
+class Batch(models.Model):
+    """Some of a venue's reviews, sent out for grading through one channel on one set of terms."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        RUNNING = "running"
+        PAUSED = "paused"
+        STOPPED = "stopped"
+        DONE = "done"
+
+    class Statement(models.TextChoices):
+        PUBLIC = "public", "These reviews are public."
+        AGREED = "agreed", "Their writers agreed that people outside the committee may read these reviews."
+
+    class Doubtful(models.TextChoices):
+        PAY = "pay", "Pay for it, leave it out of the results and replace it"
+        HOLD = "hold", "Leave it out and replace it, and let a person decide on the pay"
+
+    venue = models.ForeignKey("venues.Venue", models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=100)
+    channel = models.CharField(max_length=20)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    # Where a real marketplace's ids are valid. Empty for the practice marketplace and for other channels.
+    endpoint = models.URLField(blank=True)
+
+    graders_per_review = models.PositiveSmallIntegerField(default=3)
+    reviews_per_person = models.PositiveIntegerField(default=1)
+    minutes = models.PositiveSmallIntegerField(default=12, help_text="For one review.")
+    days_open = models.PositiveSmallIntegerField(default=7)
+    reward = money(help_text="For one review.")
+    currency = models.CharField(max_length=3, default="USD")
+    budget = money()
+    confirmed_cost = money()
+    qualifications = models.JSONField(default=dict)
+    completion_code = models.CharField(max_length=20, default=completion_code)
+
+    contact = models.EmailField(blank=True)
+    consent_text = models.TextField(blank=True)
+    statement = models.CharField(max_length=10, choices=Statement, blank=True)
+    statement_by = models.CharField(max_length=254, blank=True)
+
+    doubtful = models.CharField(max_length=10, choices=Doubtful, default=Doubtful.PAY)
+    exclude_marked = models.BooleanField(default=False)
+    stop_at_sd = models.FloatField(null=True, blank=True)
+    rehearsed = models.BooleanField(default=False, help_text="Simulated workers have taken part.")
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    published_at = models.DateTimeField(null=True, blank=True)
+    paused_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    synced_at = models.DateTimeField(null=True, blank=True)
+    sync_error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("crowd:batch", args=[self.venue.slug, self.pk])
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in (self.State.STOPPED, self.State.DONE)
+
+    @property
+    def hourly_pay(self) -> Decimal:
+        return self.reward * 60 / self.minutes
+
+
+class Item(models.Model):
+    """A review in a batch. It has `wanted` places for graders, of which tasks hold `taken`."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items")
+    review = models.ForeignKey("venues.Review", models.CASCADE, related_name="batch_items")
+    position = models.PositiveIntegerField(help_text="0 for the review that most needs grades.")
+    wanted = models.PositiveSmallIntegerField()
+    taken = models.PositiveSmallIntegerField(default=0)
+    closed = models.BooleanField(default=False, help_text="Its quality is known well enough already.")
+    gold = models.FloatField(null=True, blank=True, help_text="A known grade, which tests the graders.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "review"], name="review_once_a_batch"),
+            models.CheckConstraint(
+                condition=models.Q(taken__lte=models.F("wanted")), name="never_overfilled"
+            ),
+        ]
+        indexes = [models.Index(fields=["batch", "taken", "position"])]

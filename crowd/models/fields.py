@@ -1,0 +1,17 @@
+import secrets
+from decimal import Decimal
+from typing import Any
+
+from django.db import models
+
+
+def unguessable() -> str:
+    return secrets.token_hex(16)
+
+
+def completion_code() -> str:
+    return secrets.token_hex(4).upper()
+
+
+def money(**options: Any) -> "models.DecimalField[Decimal, Decimal]":
+    return models.DecimalField(max_digits=12, decimal_places=2, default=Decimal(0), **options)
