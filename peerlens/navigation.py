@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, resolve, reverse
 
+from peerlens.desk.steps import next_step, steps
 from venues.access import Viewer
 
 MENU = {
@@ -44,7 +45,13 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     above = [link for links in menu.values() for link in links if request.path.startswith(link.url)]
     if above:
         max(above, key=lambda link: len(link.url)).current = True
-    return {"viewer": viewer, "venue": viewer.venue, "menu": menu}
+    return {
+        "viewer": viewer,
+        "venue": viewer.venue,
+        "menu": menu,
+        # A callable, so that only the pages that show it pay for it.
+        "next_step": lambda: next_step(steps(viewer)) if viewer.is_chair else None,
+    }
 
 
 def _links(entries: dict[str, str], viewer: Viewer) -> list[Link]:

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
 ]
 # The modules that register job handlers and scheduled work.
 JOB_MODULES = [
+    "peerlens.desk.editions",
     "crowd.jobs",
     "crowd.peers.jobs",
     "inference.assessment.jobs",

@@ -1,3 +1,8 @@
+from datetime import timedelta
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
 from venues.access import Viewer
 from venues.models import AuditEntry, Paper
 
@@ -9,3 +14,17 @@ def record(viewer: Viewer, action: Action, detail: str, paper: Paper | None = No
     AuditEntry.objects.create(
         venue=viewer.venue, actor=viewer.name, action=action, detail=detail, paper=paper
     )
+
+
+def entries(viewer: Viewer, words: str = "", action: str = "") -> QuerySet[AuditEntry]:
+    log = AuditEntry.objects.filter(venue=viewer.venue).exclude(paper_id__in=viewer.conflicted_paper_ids)
+    if words:
+        log = log.filter(Q(actor__icontains=words) | Q(detail__icontains=words))
+    return (log.filter(action=action) if action else log).order_by("-pk")
+
+
+def record_glance(viewer: Viewer, detail: str) -> None:
+    """Record that a list of identities was seen: once an hour, or paging would drown the log."""
+    recent = entries(viewer, action=Action.SAW_IDENTITIES).filter(at__gt=timezone.now() - timedelta(hours=1))
+    if not recent.filter(actor=viewer.name, detail=detail).exists():
+        record(viewer, Action.SAW_IDENTITIES, detail)

@@ -1,0 +1,1 @@
+"""The pages from which a chair runs a venue."""

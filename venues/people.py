@@ -1,0 +1,98 @@
+"""Changing who is on a venue's committee, and how they relate to its papers. All of it is audited."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from jobs.errors import UserError
+from venues import audit
+from venues.access import Viewer
+from venues.models import Account, Member, Relation, Role
+from venues.services import add_member, clean_email, mark_changed
+
+Action = audit.Action
+
+
+def search_members(viewer: Viewer, words: str = "", role: str = "") -> QuerySet[Member]:
+    members = viewer.venue.members.order_by("pk")
+    if not viewer.sees_all_papers:
+        # Someone known only as an author is listed only if the viewer may see one of their papers.
+        seen = Relation.objects.filter(viewer.paper_filter("paper_id"), paper__venue=viewer.venue)
+        hidden = Relation.objects.filter(paper_id__in=viewer.conflicted_paper_ids)
+        members = members.exclude(
+            Q(role=Role.NONE, pk__in=hidden.values("member")) & ~Q(pk__in=seen.values("member"))
+        )
+    if words:
+        members = members.filter(
+            Q(name__icontains=words) | Q(email__icontains=words) | Q(external_id__iexact=words)
+        )
+    return members.filter(role=role) if role else members
+
+
+@transaction.atomic
+def add_person(viewer: Viewer, email: str, role: Role, name: str = "") -> Member:
+    if known := viewer.venue.members.filter(email=clean_email(email)).first():
+        return change_person(viewer, known, email=email, role=role, name=name or known.name)
+    member = add_member(viewer.venue, email, role, name)
+    if name:
+        mark_changed(viewer.venue)
+    audit.record(viewer, Action.CHANGED_ACCESS, f"Added {member.email} as {role.label.lower()}")
+    return member
+
+
+@transaction.atomic
+def change_person(viewer: Viewer, member: Member, *, email: str, role: Role, name: str) -> Member:
+    email = clean_email(email) if email else ""
+    if member == viewer.member and (email, role) != (member.email, member.role):
+        # This keeps a chair at every venue, and keeps chairs from shedding their conflicts.
+        raise UserError("You cannot change your own role or address. Ask another chair.")
+    if email and viewer.venue.members.filter(email=email).exclude(pk=member.pk).exists():
+        raise UserError(f"Someone else at this venue already has the address {email}.")
+    if (email, role) != (member.email, member.role):
+        before = f"{member.email or 'no email'}, {member.get_role_display().lower()}"
+        after = f"{email or 'no email'}, {role.label.lower()}"
+        audit.record(viewer, Action.CHANGED_ACCESS, f"Changed {member.external_id} from {before} to {after}")
+    if email != member.email:
+        # Links that were handed out may have gone to the wrong address.
+        Account.objects.filter(guest_of=member).delete()
+    if name != member.name:
+        mark_changed(viewer.venue)
+    member.email, member.role, member.name = email, role, name
+    member.save()
+    return member
+
+
+def visible_relations(viewer: Viewer) -> QuerySet[Relation]:
+    return Relation.objects.filter(viewer.paper_filter("paper_id"), paper__venue=viewer.venue)
+
+
+@transaction.atomic
+def add_relation(viewer: Viewer, paper_id: str, person: str, kind: Relation.Kind) -> Relation:
+    """`person` is a reviewer id or an email."""
+    paper = viewer.papers().filter(external_id=paper_id).first()
+    if paper is None:
+        raise UserError("You have no paper with that id.")
+    members = search_members(viewer)
+    member = members.filter(external_id=person).first() or members.filter(email=person.lower()).first()
+    if member is None:
+        raise UserError("Nobody at this venue has that id or email. Add them under People first.")
+    relation, created = Relation.objects.get_or_create(paper=paper, member=member, kind=kind)
+    if created:
+        if kind == Relation.Kind.AREA_CHAIR and member.role == Role.REVIEWER:
+            member.role = Role.AREA_CHAIR
+            member.save()
+        _note(viewer, "Added", relation)
+    return relation
+
+
+@transaction.atomic
+def remove_relation(viewer: Viewer, relation: Relation) -> None:
+    _note(viewer, "Removed", relation)
+    relation.delete()
+
+
+def _note(viewer: Viewer, verb: str, relation: Relation) -> None:
+    paper, kind = relation.paper, relation.get_kind_display().lower()
+    detail = f"{verb} {relation.member.external_id} on paper {paper.external_id}: {kind}"
+    audit.record(viewer, Action.CHANGED_ACCESS, detail, paper)
+    if relation.kind == Relation.Kind.ASSIGNED:
+        mark_changed(viewer.venue)  # the list of missing reviews depends on it

@@ -1,0 +1,8 @@
+from django.db.models import Q
+
+
+def paper_matches(words: str, path: str = "") -> Q:
+    """Rows whose paper, found at `path` (such as "paper__"), has this id or these words in its title."""
+    if not words:
+        return Q()
+    return Q(**{f"{path}external_id__iexact": words}) | Q(**{f"{path}title__icontains": words})
