@@ -103,9 +103,7 @@ def usable_grades(venue: Venue) -> QuerySet[Grade]:
 def visible_grades(viewer: Viewer) -> QuerySet[Grade]:
     """The single grades that a viewer may see: never those of their own reviews, even as a chair."""
     grades = Grade.objects.filter(viewer.paper_filter("review__paper_id"), venue=viewer.venue)
-    if viewer.member is None:
-        return grades
-    return grades.exclude(review__reviewer=viewer.member).exclude(review__delegated_by=viewer.member)
+    return grades.exclude(review_id__in=viewer.own_review_ids)
 
 
 def why_unused(grade: Grade) -> str:

@@ -44,6 +44,14 @@ class Viewer:
         return self._related(*Relation.CONFLICTING)
 
     @cached_property
+    def own_review_ids(self) -> frozenset[int]:
+        """Reviews that the viewer wrote or answers for. How they were graded is hidden from the viewer."""
+        if self.member is None:
+            return frozenset()
+        own = Review.objects.filter(Q(reviewer=self.member) | Q(delegated_by=self.member))
+        return frozenset(own.values_list("pk", flat=True))
+
+    @cached_property
     def sees_all_papers(self) -> bool:
         return self.is_chair and not self.conflicted_paper_ids
 

@@ -7,13 +7,12 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from jobs.errors import UserError
 from jobs.models import Job
 from jobs.progress import Progress
 from jobs.queue import Lane
 from jobs.registry import Outcome, handles
 from jobs.runner import start_job
-from venues.mail import absolute_url, compose
+from venues.mail import absolute_url, compose, deliver
 from venues.models import Account, Member, Role, SignInLink
 from venues.ratelimit import within_limit
 
@@ -74,10 +73,7 @@ def _mail_link(job: Job, progress: Progress) -> Outcome:
         account_for(email), job.params["next_url"], INVITATION_LIFE if venue else REQUESTED_LINK_LIFE
     )
     subject = f"Join {venue} on Peerlens" if venue else "Your Peerlens sign-in link"
-    try:
-        compose(email, subject, "venues/link_mail.txt", job.params | {"link": link}).send()
-    except OSError as error:
-        raise UserError(f"The mail server did not take the message: {error}") from error
+    deliver(compose(email, subject, "venues/link_mail.txt", job.params | {"link": link}))
     return Outcome("Sent.")
 
 

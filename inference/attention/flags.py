@@ -1,0 +1,125 @@
+"""Keeps a venue's flags in step with its reviews, grades and runs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from grading.grades import grades_changed_at
+from inference.attention.findings import Finding, live_reviews
+from inference.attention.grade_checks import check_complaints
+from inference.attention.score_checks import check_scores
+from inference.attention.text_checks import check_texts
+from inference.models.attention import Flag, FlagVersions
+from jobs.progress import Progress, silent
+from venues.access import Viewer
+from venues.models import Text, Venue
+
+Kind = Flag.Kind
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    kinds: tuple[Kind, ...]
+    find: Callable[[Venue], Iterable[Finding]]
+    # What it reads besides the reviews, as a value that changes when that does.
+    other_inputs: Callable[[Venue], object] = lambda venue: None
+
+
+TEXTS = Check("texts", Flag.FROM_TEXT, check_texts)
+CHECKS = (
+    Check("scores", (Kind.MISSING, Kind.SPLIT, Kind.LOW_CONFIDENCE, Kind.DISSENT), check_scores),
+    TEXTS,
+    Check("grades", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, grades_changed_at),
+)
+
+
+def outdated_checks(venue: Venue, checks: Iterable[Check] = CHECKS) -> dict[Check, str]:
+    """The checks whose inputs have changed, each with its inputs' present version."""
+    seen = FlagVersions.objects.filter(venue=venue).values_list("versions", flat=True).first() or {}
+    versions = {check: f"{venue.changed_at} {check.other_inputs(venue)}" for check in checks}
+    return {check: version for check, version in versions.items() if seen.get(check.name) != version}
+
+
+def refresh_flags(venue: Venue, progress: Progress = silent, checks: Iterable[Check] = CHECKS) -> None:
+    outdated = outdated_checks(venue, checks)
+    bases = _bases(venue) if outdated else {}
+    for done, (check, version) in enumerate(outdated.items()):
+        progress(f"Checking {check.name}", done, len(outdated))
+        findings = list(check.find(venue))
+        with transaction.atomic():
+            # The lock makes two refreshes at once take turns.
+            seen, _ = FlagVersions.objects.select_for_update().get_or_create(venue=venue)
+            _store(venue, check, findings, bases)
+            seen.versions[check.name] = version
+            seen.save()
+
+
+def visible_flags(viewer: Viewer) -> QuerySet[Flag]:
+    flags = Flag.objects.filter(viewer.paper_filter("paper_id"), venue=viewer.venue, active=True)
+    # With only two co-reviewers, a verdict on one's own review would give them away.
+    return flags.exclude(kind__in=Flag.FROM_GRADES, review_id__in=viewer.own_review_ids)
+
+
+def flags_by_review(viewer: Viewer) -> dict[int, list[str]]:
+    """The kinds of flag that stand against each review. Dissent is no fault, so it is not among them."""
+    refresh_flags(viewer.venue)
+    standing = visible_flags(viewer).exclude(state=Flag.State.DISMISSED).exclude(kind=Kind.DISSENT)
+    kinds = defaultdict(list)
+    for review_id, kind in (
+        standing.exclude(review=None).order_by("priority").values_list("review_id", "kind")
+    ):
+        kinds[review_id].append(kind)
+    return dict(kinds)
+
+
+def text_flagged_review_ids(venue: Venue) -> set[int]:
+    refresh_flags(venue, checks=[TEXTS])
+    flags = Flag.objects.filter(venue=venue, active=True, kind__in=Flag.FROM_TEXT)
+    return set(flags.exclude(state=Flag.State.DISMISSED).values_list("review_id", flat=True))
+
+
+def _bases(venue: Venue) -> dict[tuple[int, int | None], str]:
+    """What each review says, and under `None` what all of a paper's reviews say."""
+    said: dict[tuple[int, int | None], str] = defaultdict(str)
+    rows = (
+        live_reviews(venue)
+        .order_by("pk")
+        .values_list("paper_id", "pk", "text__digest", "score", "confidence")
+    )
+    for paper_id, review_id, *content in rows:
+        said[paper_id, review_id] = str(content)
+        said[paper_id, None] += str(content)
+    return said
+
+
+def _store(
+    venue: Venue, check: Check, findings: list[Finding], bases: dict[tuple[int, int | None], str]
+) -> None:
+    """Changes rows in place, so that a page that is open can still act on its flags."""
+    stored = Flag.objects.filter(venue=venue, kind__in=check.kinds)
+    old = {(flag.kind, flag.paper_id, flag.review_id): flag for flag in stored}
+    new = []
+    for finding in findings:
+        values = {
+            "reason": finding.reason,
+            "quote": finding.quote,
+            "criteria": " ".join(finding.criteria),
+            "priority": Kind.values.index(finding.kind) + 0.99 * (1 - finding.severity),
+            "basis": Text.digest_of(bases.get((finding.paper_id, finding.review_id), "")),
+            "active": True,
+        }
+        flag = old.pop((finding.kind, finding.paper_id, finding.review_id), None)
+        if flag is None:
+            subject = {"paper_id": finding.paper_id, "review_id": finding.review_id}
+            new.append(Flag(venue=venue, kind=finding.kind, **subject, **values))
+        elif any(getattr(flag, name) != value for name, value in values.items()):
+            reopened = {"state": Flag.State.OPEN} if flag.basis != values["basis"] else {}
+            Flag.objects.filter(pk=flag.pk).update(**values, **reopened)
+    Flag.objects.bulk_create(new, batch_size=2000)
+    gone = [flag.pk for flag in old.values() if flag.active]
+    for start in range(0, len(gone), 2000):
+        Flag.objects.filter(pk__in=gone[start : start + 2000]).update(active=False)

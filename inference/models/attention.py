@@ -1,0 +1,73 @@
+from django.db import models
+from django.utils import timezone
+
+from venues.models import Paper, Review, Text, Venue
+
+
+class Flag(models.Model):
+    """A reason to look at a review or, where `review` is empty, at a paper."""
+
+    # In order of urgency, which is the report's order.
+    class Kind(models.TextChoices):
+        OFFENSIVE = "offensive", "Offensive"
+        UNFAIR = "unfair", "Unfair"
+        WEAK = "weak", "Weak"
+        TONE = "tone", "Harsh wording"
+        DUPLICATE = "duplicate", "Duplicated"
+        SHORT = "short", "Very short"
+        MISSING = "missing", "Missing reviews"
+        SPLIT = "split", "Split scores"
+        LOW_CONFIDENCE = "low_confidence", "Low confidence"
+        GREY_ZONE = "grey_zone", "Grey zone"
+        DISSENT = "dissent", "Dissent"  # no fault, and listed apart
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        DISMISSED = "dismissed"
+        REQUESTED = "requested", "Revision requested"
+
+    FROM_GRADES = (Kind.OFFENSIVE, Kind.UNFAIR, Kind.WEAK)
+    FROM_TEXT = (Kind.TONE, Kind.DUPLICATE, Kind.SHORT)
+
+    venue = models.ForeignKey(Venue, models.CASCADE, related_name="flags")
+    paper = models.ForeignKey(Paper, models.CASCADE, related_name="flags")
+    review = models.ForeignKey(Review, models.CASCADE, null=True, related_name="flags")
+    kind = models.CharField(max_length=20, choices=Kind)
+    reason = models.TextField()
+    quote = models.TextField(blank=True)
+    criteria = models.CharField(max_length=100, blank=True, help_text="Separated by spaces.")
+    priority = models.FloatField(help_text="Lowest first.")
+
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    basis = models.CharField(
+        max_length=32, help_text="A hash of the reviews. The flag reopens if it changes."
+    )
+    # A flag whose cause has gone is kept, so that it stays dismissed if the cause comes back.
+    active = models.BooleanField(default=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["venue", "active", "state", "kind", "priority"])]
+
+    @property
+    def tone(self) -> str:
+        """Its colour on a page."""
+        if self.kind in self.FROM_GRADES:
+            return "bad"
+        return "warning" if self.kind in self.FROM_TEXT else "info"
+
+
+class FlagVersions(models.Model):
+    """Which version of its inputs each check last saw."""
+
+    venue = models.OneToOneField(Venue, models.CASCADE, related_name="+")
+    versions = models.JSONField(default=dict)
+
+
+class RevisionRequest(models.Model):
+    """A chair's words to a reviewer. It stands until the review's text changes."""
+
+    review = models.ForeignKey(Review, models.CASCADE, related_name="revision_requests")
+    text = models.ForeignKey(Text, models.RESTRICT, related_name="+")
+    message = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    mailed_at = models.DateTimeField(null=True)
