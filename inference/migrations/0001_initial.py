@@ -7,6 +7,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("grading", "0001_initial"),
         ("venues", "0001_initial"),
     ]
 
@@ -25,6 +26,30 @@ class Migration(migrations.Migration):
                     "venue",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="venues.venue"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ModelFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("trained_here", models.BooleanField(default=False)),
+                ("digest", models.CharField(max_length=64)),
+                ("data", models.BinaryField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "venue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="model_files",
+                        to="venues.venue",
                     ),
                 ),
             ],
@@ -90,6 +115,108 @@ class Migration(migrations.Migration):
                     "venue",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="venues.venue"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReviewAssessment",
+            fields=[
+                (
+                    "review",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="assessment",
+                        serialize=False,
+                        to="venues.review",
+                    ),
+                ),
+                (
+                    "p_agrees",
+                    models.FloatField(
+                        help_text="Empty for a score that is missing or on the cut.", null=True
+                    ),
+                ),
+                ("entropy", models.FloatField(help_text="Of `p_agrees`, in bits.", null=True)),
+                ("conformity", models.FloatField(help_text="Never the ground for a flag.")),
+                ("conformity_sd", models.FloatField()),
+                ("n_grades", models.PositiveIntegerField()),
+                ("quality", models.FloatField(null=True)),
+                ("quality_sd", models.FloatField(null=True)),
+                ("quality_low", models.FloatField(null=True)),
+                ("quality_high", models.FloatField(null=True)),
+                (
+                    "weak",
+                    models.BooleanField(
+                        default=False, help_text="Probably below 2.5, on two grades or more."
+                    ),
+                ),
+                (
+                    "criteria",
+                    models.JSONField(default=dict, help_text="By criterion: mean, low, high, weak."),
+                ),
+                (
+                    "weak_criteria",
+                    models.CharField(blank=True, help_text="Their keys, space-separated.", max_length=100),
+                ),
+                (
+                    "text_quality",
+                    models.FloatField(
+                        help_text="The text model's estimate for an ungraded review.", null=True
+                    ),
+                ),
+                (
+                    "causes",
+                    models.JSONField(
+                        default=list, help_text="[position in the run's causes, effect], largest first."
+                    ),
+                ),
+                (
+                    "sentences",
+                    models.JSONField(
+                        default=list, help_text="[start, end, effect] within the text that was read."
+                    ),
+                ),
+                ("text_read", models.BigIntegerField(help_text="That text's id.")),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inference.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="GraderAssessment",
+            fields=[
+                (
+                    "grader",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="assessment",
+                        serialize=False,
+                        to="grading.grader",
+                    ),
+                ),
+                ("bias", models.FloatField(help_text="In grade points, against the average grader.")),
+                ("bias_sd", models.FloatField()),
+                (
+                    "reliability",
+                    models.FloatField(
+                        help_text="1 over the variance of their noise; 0 if they ignore reviews."
+                    ),
+                ),
+                ("reliability_sd", models.FloatField()),
+                (
+                    "p_ignores",
+                    models.FloatField(help_text="The chance that their grades do not depend on the review."),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inference.run"
                     ),
                 ),
             ],
@@ -173,6 +300,39 @@ class Migration(migrations.Migration):
                         fields=["venue", "active", "state", "kind", "priority"],
                         name="inference_f_venue_i_7546d6_idx",
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="TextVectors",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("encoder", models.CharField(max_length=500)),
+                (
+                    "digest",
+                    models.CharField(
+                        db_index=True, help_text="Finds the text at other venues.", max_length=32
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "text",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="vectors",
+                        to="venues.text",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("text", "encoder"), name="one_encoding_per_text")
                 ],
             },
         ),

@@ -1,0 +1,71 @@
+"""What `assess` stores. Only the latest run's results are kept; earlier runs keep their `Run` row."""
+
+from django.db import models
+from django.utils import timezone
+
+from grading.models import Grader
+from inference.models.runs import Run
+from venues.models import Review, Text, Venue
+
+
+class ReviewAssessment(models.Model):
+    review = models.OneToOneField(Review, models.CASCADE, primary_key=True, related_name="assessment")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+
+    p_agrees = models.FloatField(null=True, help_text="Empty for a score that is missing or on the cut.")
+    entropy = models.FloatField(null=True, help_text="Of `p_agrees`, in bits.")
+    conformity = models.FloatField(help_text="Never the ground for a flag.")
+    conformity_sd = models.FloatField()
+
+    n_grades = models.PositiveIntegerField()
+    # From 1 to 4, with a 90% interval. Empty without grades.
+    quality = models.FloatField(null=True)
+    quality_sd = models.FloatField(null=True)
+    quality_low = models.FloatField(null=True)
+    quality_high = models.FloatField(null=True)
+    weak = models.BooleanField(default=False, help_text="Probably below 2.5, on two grades or more.")
+    criteria = models.JSONField(default=dict, help_text="By criterion: mean, low, high, weak.")
+    weak_criteria = models.CharField(max_length=100, blank=True, help_text="Their keys, space-separated.")
+    text_quality = models.FloatField(null=True, help_text="The text model's estimate for an ungraded review.")
+
+    # What moved `p_agrees`, in log-odds.
+    causes = models.JSONField(
+        default=list, help_text="[position in the run's causes, effect], largest first."
+    )
+    sentences = models.JSONField(
+        default=list, help_text="[start, end, effect] within the text that was read."
+    )
+    text_read = models.BigIntegerField(help_text="That text's id.")
+
+
+class GraderAssessment(models.Model):
+    grader = models.OneToOneField(Grader, models.CASCADE, primary_key=True, related_name="assessment")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    bias = models.FloatField(help_text="In grade points, against the average grader.")
+    bias_sd = models.FloatField()
+    reliability = models.FloatField(help_text="1 over the variance of their noise; 0 if they ignore reviews.")
+    reliability_sd = models.FloatField()
+    p_ignores = models.FloatField(help_text="The chance that their grades do not depend on the review.")
+
+
+class TextVectors(models.Model):
+    """The sentence vectors of one text from one encoder."""
+
+    text = models.ForeignKey(Text, models.CASCADE, related_name="vectors", db_index=False)
+    encoder = models.CharField(max_length=500)
+    digest = models.CharField(max_length=32, db_index=True, help_text="Finds the text at other venues.")
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["text", "encoder"], name="one_encoding_per_text")]
+
+
+class ModelFile(models.Model):
+    """A trained model's file: one that was brought here to start from, or one trained here to take away."""
+
+    venue = models.ForeignKey(Venue, models.CASCADE, related_name="model_files")
+    name = models.CharField(max_length=255)
+    trained_here = models.BooleanField(default=False)
+    digest = models.CharField(max_length=64)
+    data = models.BinaryField()
+    created_at = models.DateTimeField(default=timezone.now)

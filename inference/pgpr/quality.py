@@ -1,0 +1,212 @@
+"""Each review's quality from its grades alone, by Gibbs sampling. Scores and decisions play no part.
+
+    q_i ~ Student-t(μ, τ)                       a few reviews are far worse than the rest
+    a_ig ~ N(q_i + b_g, σ_g²), b_g ~ N(0, β²)   from a grader who reads the review
+    a_ig ~ N(c_g, ω_g²), c_g ~ N(ā, 1)          from one who ignores it; ā is the mean grade
+
+σ_g and ω_g lie on a grid, so that a grader's class, noise and bias are drawn in one exact step. The grid's
+lower end is the floor on noise: without it, a grader who always gives the same answer looks infallible.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, ndtr
+
+from inference.pgpr.data import BEST_GRADE, MIDDLE_GRADE, WORST_GRADE, Floats, Grades, Ints, Mask, totals
+from jobs.progress import Progress, silent
+
+NOISE_LEVELS = np.geomspace(0.12, 1.5, 12)
+DEGREES_OF_FREEDOM = 8
+HABIT_VARIANCE, CENTRE_VARIANCE = 1.0, 0.5  # Of c_g and of μ, around the mean grade.
+READERS_PRIOR = (8.0, 1.5)  # Beta prior on the share of graders who read.
+Z_90 = 1.645
+# A review is weak when it lies below the middle of the scale with this probability, on this many grades.
+WEAK_PROBABILITY, WEAK_GRADES = 0.8, 2
+
+
+def _noise_populations() -> tuple[Floats, Floats]:
+    """Candidate log-normal distributions of readers' noise over NOISE_LEVELS, and the prior on them."""
+    centre, spread = (a.ravel() for a in np.meshgrid(np.log(np.geomspace(0.15, 1.2, 29)), [0.15, 0.25]))
+    log_p = -(((np.log(NOISE_LEVELS) - centre[:, None]) / spread[:, None]) ** 2) / 2
+    return log_p - logsumexp(log_p, axis=1, keepdims=True), -(((centre - np.log(0.45)) / 0.5) ** 2) / 2
+
+
+POPULATIONS, POPULATION_PRIOR = _noise_populations()
+
+
+@dataclass(frozen=True)
+class ReviewQuality:
+    """From 1 to 4, and NaN for a review without grades."""
+
+    mean: Floats
+    sd: Floats
+    low: Floats  # With `high`, the 90% interval.
+    high: Floats
+    weak: Mask
+
+
+@dataclass(frozen=True)
+class GraderTraits:
+    bias: Floats  # In grade points, against the average grader.
+    bias_sd: Floats
+    reliability: Floats  # Precision about the review's quality, 1/σ²; 0 for a grader who ignores the review.
+    reliability_sd: Floats
+    p_ignores: Floats
+
+
+@dataclass(frozen=True)
+class Quality:
+    overall: ReviewQuality
+    criteria: list[ReviewQuality]
+    graders: GraderTraits
+
+
+def estimate_quality(grades: Grades, n_reviews: int, seed: int = 0, progress: Progress = silent) -> Quality:
+    rng = np.random.default_rng(seed)
+    columns = [] if grades.criteria is None else list(grades.criteria.T)
+    progress("Weighing the grades", 0, len(columns) + 1)
+    # A small problem has few graders, whose classes mix slowly; a large one averages over many.
+    draws = int(np.clip(3e6 / max(len(grades), 1), 250, 800))
+    overall, graders = _sample(grades, n_reviews, draws, rng)
+    criteria = []
+    for done, column in enumerate(columns, start=1):
+        progress("Weighing the grades", done, len(columns) + 1)
+        rated = Grades(grades.review, grades.grader, column).where(np.isfinite(column))
+        # Who reads is settled on the overall grade: a careful grader may well rate every review inoffensive.
+        criteria.append(_sample(rated, n_reviews, draws // 3, rng, graders.p_ignores)[0])
+    return Quality(overall, criteria, graders)
+
+
+class _Chain:
+    """The sampler's state. `p_ignores`, where given, fixes each grader's chance of ignoring the review."""
+
+    def __init__(
+        self, review: Ints, grades: Grades, rng: np.random.Generator, p_ignores: Floats | None
+    ) -> None:
+        self.review, self.grader, self.value, self.rng = review, grades.grader, grades.value, rng
+        self.p_ignores = p_ignores
+        self.n_reviews = int(review.max()) + 1
+        self.n_graders = grades.n_graders if p_ignores is None else len(p_ignores)
+        self.count = np.bincount(self.grader, minlength=self.n_graders)
+        self.active = self.count > 0
+        self.habit, self.habit_squares = self._mean_and_squares(self.value)
+        self.mean_grade = float(self.value.mean())
+
+        self.centre, self.variance = self.mean_grade, 0.25  # μ, τ²
+        self.tail = np.ones(self.n_reviews)  # The t distribution as a mixture of normals.
+        self.reads = np.ones(self.n_graders, bool) if p_ignores is None else p_ignores < 0.5
+        self.bias, self.noise = np.zeros(self.n_graders), np.full(self.n_graders, 0.2)  # b_g, σ_g²
+        self.bias_variance, self.readers = 0.09, 0.85
+        self.population = POPULATIONS[np.argmax(POPULATION_PRIOR)]
+
+    def sweep(self) -> None:
+        self._draw_quality()
+        self._draw_graders()
+        self._draw_population()
+
+    def _draw_quality(self) -> None:
+        trust = (self.reads / self.noise)[self.grader]
+        prior = self.tail / self.variance
+        precision = prior + totals(self.review, trust, self.n_reviews)
+        evidence = totals(self.review, trust * (self.value - self.bias[self.grader]), self.n_reviews)
+        self.quality_mean, self.quality_sd = (prior * self.centre + evidence) / precision, precision**-0.5
+        self.quality = self.quality_mean + self.quality_sd * self.rng.standard_normal(self.n_reviews)
+
+    def _draw_graders(self) -> None:
+        offset, squares = self._mean_and_squares(self.value - self.quality[self.review])
+        reading = self._log_marginal(offset, squares, self.bias_variance) + self.population
+        if self.p_ignores is None:
+            ignoring = self._log_marginal(self.habit - self.mean_grade, self.habit_squares, HABIT_VARIANCE)
+            ignoring += np.log((1 - self.readers) / self.readers / len(NOISE_LEVELS))
+            drawn = _choose(np.hstack([reading, ignoring]), self.rng)
+            self.reads, self.level = drawn < len(NOISE_LEVELS), drawn % len(NOISE_LEVELS)
+        else:
+            self.reads = self.rng.random(self.n_graders) >= self.p_ignores
+            self.level = _choose(reading, self.rng)
+        self.noise = NOISE_LEVELS[self.level] ** 2
+        offset = np.where(self.reads, offset, self.habit - self.mean_grade)
+        precision = self.count / self.noise + 1 / np.where(self.reads, self.bias_variance, HABIT_VARIANCE)
+        self.bias = self.rng.normal(offset * self.count / self.noise / precision, precision**-0.5)
+        self.bias += ~self.reads * (self.mean_grade - self.centre)  # For those who ignore, it holds c_g - μ.
+
+    def _draw_population(self) -> None:
+        rng, readers, others = self.rng, self.reads & self.active, ~self.reads & self.active
+        squares = (self.quality - self.centre) ** 2
+        shape = (DEGREES_OF_FREEDOM + 1) / 2
+        self.tail = (
+            rng.standard_gamma(shape, self.n_reviews) * 2 / (DEGREES_OF_FREEDOM + squares / self.variance)
+        )
+        self.variance = _draw_variance(self.tail * squares, 0.2, rng)
+        self.bias_variance = _draw_variance(self.bias[readers] ** 2, 0.09, rng)
+        self.readers = rng.beta(READERS_PRIOR[0] + readers.sum(), READERS_PRIOR[1] + others.sum())
+        seen = np.bincount(self.level[readers], minlength=len(NOISE_LEVELS))
+        self.population = POPULATIONS[_choose((POPULATIONS @ seen + POPULATION_PRIOR)[None], rng)[0]]
+
+        # μ is drawn twice: against the qualities, then along with them and against the biases. Grades
+        # cannot tell better reviews from kinder graders, so the first draw alone would crawl.
+        weights = self.tail / self.variance
+        self.centre = self._draw_centre(float(weights @ self.quality), float(weights.sum()))
+        trust = readers / self.bias_variance
+        moved = self._draw_centre(float(trust @ (self.centre + self.bias)), float(trust.sum()))
+        self.bias -= moved - self.centre
+        self.centre = moved
+
+    def _draw_centre(self, evidence: float, precision: float) -> float:
+        precision += 1 / CENTRE_VARIANCE
+        return self.rng.normal((evidence + self.mean_grade / CENTRE_VARIANCE) / precision, precision**-0.5)
+
+    def _mean_and_squares(self, values: Floats) -> tuple[Floats, Floats]:
+        mean = totals(self.grader, values, self.n_graders) / np.maximum(self.count, 1)
+        return mean, totals(self.grader, values**2, self.n_graders) - self.count * mean**2
+
+    def _log_marginal(self, mean: Floats, squares: Floats, offset_variance: float) -> Floats:
+        """The likelihood of each grader's values at each noise level, with their offset integrated out."""
+        count, noise = self.count[:, None], NOISE_LEVELS**2
+        spread = noise + count * offset_variance
+        fit = squares[:, None] / noise + count * mean[:, None] ** 2 / spread
+        return -((count - 1) * np.log(noise) + np.log(spread) + fit) / 2
+
+
+def _sample(
+    grades: Grades, n_reviews: int, draws: int, rng: np.random.Generator, p_ignores: Floats | None = None
+) -> tuple[ReviewQuality, GraderTraits]:
+    mean, sd, weak = np.full(n_reviews, np.nan), np.full(n_reviews, np.nan), np.zeros(n_reviews, bool)
+    if not len(grades):
+        return ReviewQuality(mean, sd, mean, mean, weak), GraderTraits(*np.zeros((5, 0)))
+    graded, review = np.unique(grades.review, return_inverse=True)
+    chain = _Chain(review, grades, rng, p_ignores)
+    for _ in range(draws // 4):
+        chain.sweep()
+    of_reviews, of_graders = np.zeros((3, len(graded))), np.zeros((5, chain.n_graders))
+    for _ in range(draws):
+        chain.sweep()
+        centre, spread, reliability = chain.quality_mean, chain.quality_sd, chain.reads / chain.noise
+        of_reviews += centre, centre**2 + spread**2, ndtr((MIDDLE_GRADE - centre) / spread)
+        of_graders += chain.bias, chain.bias**2, reliability, reliability**2, ~chain.reads
+    first, second, p_low = of_reviews / draws
+    bias, bias_square, reliability, reliability_square, ignores = of_graders / draws
+
+    mean[graded], sd[graded] = first, _sd(first, second)
+    from_readers = totals(review, ignores[grades.grader] < 0.5, len(graded))
+    weak[graded] = (p_low >= WEAK_PROBABILITY) & (from_readers >= WEAK_GRADES)
+    low, mean, high = np.clip([mean - Z_90 * sd, mean, mean + Z_90 * sd], WORST_GRADE, BEST_GRADE)
+    traits = GraderTraits(
+        bias, _sd(bias, bias_square), reliability, _sd(reliability, reliability_square), ignores
+    )
+    return ReviewQuality(mean, sd, low, high, weak), traits
+
+
+def _choose(log_weights: Floats, rng: np.random.Generator) -> Ints:
+    """One column for each row."""
+    cumulative = np.exp(log_weights - log_weights.max(axis=1, keepdims=True)).cumsum(axis=1)
+    return (cumulative < rng.random((len(cumulative), 1)) * cumulative[:, -1:]).sum(axis=1)
+
+
+def _draw_variance(squares: Floats, guess: float, rng: np.random.Generator) -> float:
+    """Under an inverse-gamma prior worth two observations of `guess`."""
+    return float((squares.sum() + 2 * guess) / rng.chisquare(len(squares) + 2))
+
+
+def _sd(first: Floats, second: Floats) -> Floats:
+    return np.sqrt(np.maximum(second - first**2, 0))
