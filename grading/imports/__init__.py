@@ -1,0 +1,1 @@
+"""Importing grades that were collected elsewhere."""

@@ -1,0 +1,107 @@
+"""What can be exported, and as what. A new format is a module and a line in FORMATS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO
+
+from django.utils.module_loading import import_string
+
+from inference.exports import hotcrp, openreview, tables, writers
+from inference.exports.table import Table
+from jobs.errors import UserError
+from venues import audit
+from venues.access import Viewer
+
+
+@dataclass(frozen=True)
+class Export:
+    title: str
+    about: str
+    table: Callable[[Viewer], Table]
+    chairs_only: bool = False
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffix: str
+    write: Callable[[Table, IO[bytes], Viewer], None]
+    only_for: str = ""  # the one export that it can write
+    how: str = ""
+
+
+def _later(path: str) -> Callable[[Viewer], Table]:
+    return lambda viewer: import_string(path)(viewer)
+
+
+EXPORTS = {
+    "reviews": Export(
+        "Reviews",
+        "Each review's score, its quality by the grades, the model's figures and its flags.",
+        _later("inference.assessment.tables.reviews_table"),
+    ),
+    "ranking": Export(
+        "Ranking",
+        "Each paper's rank, its 90% interval and its chance of a place within the slots.",
+        _later("inference.ranking.tables.ranking_table"),
+    ),
+    "graders": Export(
+        "Graders",
+        "Each grader's number of grades, bias and reliability.",
+        _later("inference.assessment.tables.graders_table"),
+        chairs_only=True,
+    ),
+    "grades": Export(
+        "Grades",
+        "Every grade with its ratings and quotations, and why it is not used if it is not.",
+        tables.grades_table,
+        chairs_only=True,
+    ),
+    "decisions": Export(
+        "Decisions", "Each paper's status and the decision that the chairs recorded.", tables.decisions_table
+    ),
+    "research": Export(
+        "Grades for research",
+        "Ratings under random names, with no text. Each download draws new names.",
+        tables.research_table,
+        chairs_only=True,
+    ),
+}
+FORMATS = {
+    "csv": Format("CSV", "csv", lambda table, file, viewer: writers.write_csv(table, file)),
+    "xlsx": Format("Excel", "xlsx", lambda table, file, viewer: writers.write_xlsx(table, file)),
+    "json": Format("JSON", "json", lambda table, file, viewer: writers.write_json(table, file)),
+    "hotcrp": Format(
+        "HotCRP tags",
+        "hotcrp.csv",
+        hotcrp.write_tags,
+        "ranking",
+        "In HotCRP, upload the tags under Assignments > Bulk update. Only chairs see them.",
+    ),
+    "openreview": Format(
+        "OpenReview decisions",
+        "openreview.csv",
+        openreview.write_decisions,
+        "decisions",
+        "In OpenReview, upload the decisions in the Decision Stage. They replace earlier ones.",
+    ),
+}
+
+
+def exports_for(viewer: Viewer) -> dict[str, Export]:
+    return {name: export for name, export in EXPORTS.items() if viewer.is_chair or not export.chairs_only}
+
+
+def formats_for(name: str, viewer: Viewer) -> dict[str, Format]:
+    allowed = ("", name) if viewer.is_chair else ("",)
+    return {key: format for key, format in FORMATS.items() if format.only_for in allowed}
+
+
+def write_export(viewer: Viewer, name: str, format: str, file: IO[bytes]) -> None:
+    """Write what the viewer may see of one table, and record that they took it."""
+    if name not in exports_for(viewer):
+        raise UserError(f"The tables are {', '.join(exports_for(viewer))}.")
+    if format not in formats_for(name, viewer):
+        raise UserError(f"{name} can be exported as {', '.join(formats_for(name, viewer))}.")
+    FORMATS[format].write(EXPORTS[name].table(viewer), file, viewer)
+    audit.record(viewer, audit.Action.EXPORTED, f"Exported {name} as {format}")

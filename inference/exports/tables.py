@@ -1,0 +1,76 @@
+"""The tables that need no run: grades, decisions, and grades for research."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any
+
+from django.db.models import F
+
+from grading.grades import usable_grades, visible_grades, why_unused
+from grading.rubric import CRITERIA, QUOTED
+from inference.exports.table import Cell, Table
+from venues.access import Viewer
+
+
+def grades_table(viewer: Viewer) -> Table:
+    """The latest version of each grade, in the columns that `import-grades` reads."""
+    marks = ("current", "withdrawn", "excluded_reason", "text_id", "review__removed", "review__text_id")
+    figures = ("grader__external_id", "review__external_id", "overall", *CRITERIA)
+    grades = visible_grades(viewer).filter(current=True).order_by("review_id", "grader__external_id")
+
+    def rows() -> Iterator[list[Cell]]:
+        for (
+            *row,
+            quotes,
+            feedback,
+            current,
+            withdrawn,
+            reason,
+            text,
+            removed,
+            review_text,
+        ) in grades.values_list(*figures, "quotes", "feedback", *marks).iterator():
+            review = SimpleNamespace(removed=removed, text_id=review_text)
+            grade: Any = SimpleNamespace(
+                current=current, withdrawn=withdrawn, excluded_reason=reason, text_id=text, review=review
+            )
+            yield [*row, why_unused(grade), *map(quotes.get, QUOTED), feedback]
+
+    quote_columns = [f"{key}_quote" for key in QUOTED]
+    return Table(
+        ["grader_id", "review_id", "grade", *CRITERIA, "not_used", *quote_columns, "feedback"], rows()
+    )
+
+
+def decisions_table(viewer: Viewer) -> Table:
+    columns = ("title", "track", "status", "decision", "outcome")
+    return Table(
+        ("paper_id", *columns), viewer.papers().order_by("pk").values_list("external_id", *columns).iterator()
+    )
+
+
+def research_table(viewer: Viewer) -> Table:
+    """The grades that count, under names that are drawn anew for each export, with no text and no times."""
+    secret = secrets.token_bytes(32)
+
+    def pseudonym(kind: str, pk: int) -> str:
+        return f"{kind}-{hashlib.blake2b(f'{kind}{pk}'.encode(), key=secret, digest_size=8).hexdigest()}"
+
+    grades = (usable_grades(viewer.venue) & visible_grades(viewer)).annotate(review_score=F("review__score"))
+    rows = [
+        (pseudonym("paper", paper), pseudonym("review", review), pseudonym("grader", grader), *rest)
+        for paper, review, grader, *rest in grades.values_list(
+            "review__paper_id",
+            "review_id",
+            "grader_id",
+            "grader__source",
+            "review_score",
+            "overall",
+            *CRITERIA,
+        ).iterator()
+    ]
+    # In stored order the rows could be laid beside another export.
+    rows.sort(key=lambda row: row[:3])
+    return Table(["paper_id", "review_id", "grader_id", "source", "review_score", "grade", *CRITERIA], rows)

@@ -1,0 +1,1 @@
+"""How files are packed and encoded, whatever they hold."""

@@ -1,0 +1,126 @@
+"""Detects what each file is from its content, and has it read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+from jobs.errors import UserError
+from jobs.progress import Progress, silent
+from venues.importers import formats
+from venues.importers.bundle import Bundle
+from venues.importers.containers import objects
+from venues.importers.containers.sheets import Sheet, delimited
+from venues.importers.containers.sources import Source, is_workbook, unpack, unpacking
+from venues.importers.containers.text import Text, Unrecognised, as_text
+from venues.importers.containers.workbooks import SPREADSHEET_XML, workbook_sheets, xml_sheets
+from venues.importers.formats import unusable
+from venues.importers.records import Skipped
+from venues.importers.tables import Layout, find_table
+
+EXPECTED = (
+    "Expected an export of HotCRP, OpenReview, EasyChair or CMT, or a table of reviews (paper_id, score), "
+    "papers (paper_id, title), people (reviewer_id, email) or relations (paper_id, reviewer_id, relation)."
+)
+
+
+class Collector(Protocol):
+    """Whatever the layouts in use add their records to."""
+
+    files: list[tuple[str, str]]
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+def read_files(sources: Sequence[Source], bundle: Bundle, progress: Progress = silent) -> None:
+    """Fill `bundle` from a conference's files."""
+    for source in each_file(sources, bundle):
+        with reading(source, bundle):
+            content = open_file(source, bundle)
+            if isinstance(content, Text):
+                _read_json(content, bundle, progress)
+            else:
+                read_sheets(content, formats.LAYOUTS, bundle, EXPECTED, progress)
+    bundle.join()
+
+
+def each_file(sources: Sequence[Source], into: Collector) -> Iterator[Source]:
+    for_nothing = f"{', '.join(source.name for source in sources)}: nothing in it can be imported."
+    yield from unpack(sources)
+    if not into.files:
+        raise UserError(" ".join([for_nothing, *into.notes[:3]]))
+
+
+@contextmanager
+def reading(source: Source, into: Collector) -> Iterator[None]:
+    """An archive may hold files of no use, but a file that was named must be read."""
+    try:
+        with unpacking(source.name):
+            yield
+    except Unrecognised as error:
+        if not source.packed:
+            raise
+        into.notes.append(_left_out(error))
+
+
+def open_file(source: Source, into: Collector) -> Text | Iterator[Sheet]:
+    """The file's sheets or, if it is JSON, its text."""
+    if is_workbook(source):
+        return workbook_sheets(source, into.notes)
+    text = as_text(source, into.notes)
+    start = text.head.lstrip()
+    if start.startswith("<") and SPREADSHEET_XML in start and "<html" not in start.lower():
+        return xml_sheets(text)
+    unusable.refuse_by_name(text)
+    return text if start.startswith(("{", "[")) else iter([delimited(text)])
+
+
+def read_sheets(
+    sheets: Iterator[Sheet], layouts: Sequence[Layout], into: Collector, expected: str, progress: Progress
+) -> None:
+    """Read every sheet that has one of `layouts`. At least one must."""
+    unused, rows = [], 0
+    for sheet in sheets:
+        try:
+            table = find_table(sheet, layouts, into, expected)
+            table.progress, table.skipped = progress, into.skipped
+            progress(f"Reading {sheet.where}")
+            table.layout.read(table, into)
+            if not table.row_count:
+                raise Unrecognised(f"{sheet.where}: has a header but no rows.")
+        except Unrecognised as error:
+            unused.append(error)
+        else:
+            rows += table.row_count
+            into.files.append((sheet.where, table.layout.name))
+    if not rows:
+        raise unused[0] if unused else Unrecognised("The workbook has no sheets.")
+    into.notes += map(_left_out, unused)
+
+
+def _read_json(text: Text, bundle: Bundle, progress: Progress) -> None:
+    readers = [make(text, bundle) for make in formats.JSON_READERS]
+    used: dict[formats.JsonReader, int] = {}
+
+    def take(item: objects.Object, path: list[str]) -> bool:
+        for reader in readers:
+            if reader.take(item, path):
+                used[reader] = used.get(reader, 0) + 1
+                if used[reader] % 2000 == 0:
+                    progress(f"Reading {text.name}", used[reader])
+                return True
+        return False
+
+    progress(f"Reading {text.name}")
+    objects.walk(text, take)
+    if not used:
+        raise Unrecognised(
+            f"{text.name}: this JSON holds neither OpenReview notes nor HotCRP papers or reviews. "
+            "Other data can be imported as CSV or xlsx."
+        )
+    for reader in used:
+        reader.finish()
+        bundle.files.append((text.name, reader.name))
+
+
+def _left_out(error: Unrecognised) -> str:
+    return f"Not read: {str(error).partition('. ')[0].rstrip('.')}."

@@ -1,0 +1,84 @@
+"""The choices on the preview page."""
+
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+
+from venues.importers.choices import NOTHING, Choices
+from venues.importers.decisions import MEANINGS
+from venues.importers.scales import PRESETS, split_levels
+from venues.imports.preview import Preview
+
+USES = {"score": "Overall score", "confidence": "Confidence", "shown": "Graders see it", "hidden": "Hidden"}
+CUTS = {"accept_from": "is the lowest score that accepts", "borderline": "sits on the cut"}
+
+
+class ChoicesForm(forms.Form):
+    preset = forms.ChoiceField(
+        label="Well-known scale",
+        choices=[("", "None"), *((name, preset.title) for name, preset in PRESETS.items())],
+        required=False,
+        help_text="Replaces the levels and the cut.",
+    )
+    levels = forms.CharField(
+        label="Levels, worst first",
+        required=False,
+        help_text="With commas between. Leave it empty to use the scores that occur.",
+    )
+    cut = forms.CharField(label="Cut", required=False, max_length=200)
+    cut_kind = forms.ChoiceField(label="This score", choices=list(CUTS.items()))
+    keep_missing = forms.BooleanField(
+        label="These files hold only some of the reviews: keep the others", required=False
+    )
+
+    def __init__(self, preview: Preview, choices: Choices, data: Any = None) -> None:
+        symbols = (
+            [level["symbol"] for level in preview["levels"]] if preview["levels_declared"] else choices.levels
+        )
+        initial = {
+            "levels": ("; " if "," in "".join(symbols) else ", ").join(symbols),
+            "cut": preview["accept_from"] or preview["borderline"],
+            "cut_kind": "borderline" if preview["borderline"] else "accept_from",
+            "keep_missing": choices.keep_missing,
+        }
+        super().__init__(data, initial=initial)
+        self.preview, self.earlier = preview, choices
+        self.fields["cut"].widget.attrs["list"] = "level-symbols"
+        if not preview["counts"]["reviews"]:
+            for name in list(self.fields):
+                del self.fields[name]
+        for place, field in enumerate(preview["fields"]):
+            self._add_select(f"field_{place}", field["name"], USES, field["use"])
+        for place, decision in enumerate(preview["decisions"]):
+            self._add_select(f"decision_{place}", decision["label"], MEANINGS, decision["meaning"])
+
+    def _add_select(self, name: str, label: str, options: dict[str, str], initial: str) -> None:
+        self.fields[name] = forms.ChoiceField(label=label, choices=list(options.items()), initial=initial)
+
+    def field_rows(self) -> list[tuple[dict[str, Any], forms.BoundField]]:
+        return [(field, self[f"field_{place}"]) for place, field in enumerate(self.preview["fields"])]
+
+    def decision_rows(self) -> list[tuple[dict[str, Any], forms.BoundField]]:
+        return [(each, self[f"decision_{place}"]) for place, each in enumerate(self.preview["decisions"])]
+
+    def choices(self) -> Choices:
+        """Only what was changed becomes a choice, so that the rest is still recognised in the next files."""
+        data = self.cleaned_data
+        meanings = {each["label"]: data[field.name] for each, field in self.decision_rows()}
+        choices = replace(self.earlier, decisions=meanings)
+        if "cut" not in data:
+            return choices
+        choices.keep_missing = data["keep_missing"]
+        for use, choice in [("score", "score"), ("confidence", "confidence"), ("shown", "text")]:
+            rows = self.field_rows()
+            names = [each["name"] for each, field in rows if data[field.name] == use]
+            if names != [each["name"] for each, _ in rows if each["use"] == use]:
+                setattr(choices, choice, names or ([] if use == "score" else [NOTHING]))
+        if data["preset"]:
+            return replace(choices, preset=data["preset"], levels=[], accept_from="", borderline="")
+        if "levels" in self.changed_data:
+            choices.levels, choices.preset = split_levels(data["levels"]) or [NOTHING], ""
+        choices.accept_from = data["cut"] if data["cut_kind"] == "accept_from" else ""
+        choices.borderline = data["cut"] if data["cut_kind"] == "borderline" else ""
+        return choices

@@ -1,0 +1,142 @@
+"""The people in the files, matched to members by id or email. An import lowers nobody's role."""
+
+from typing import Any
+
+from jobs.errors import UserError
+from venues.access import Viewer
+from venues.bulk import BATCH, batches, update_objects
+from venues.importers.bundle import Bundle
+from venues.importers.cells import quoted
+from venues.importers.records import PersonRecord
+from venues.imports.changes import Change
+from venues.models import Member, Review, Role
+from venues.services import merge_members
+
+FIELDS = ("external_id", "email", "name", "role")
+NAME_LENGTH = 255
+
+
+class PeoplePlan:
+    def __init__(self, viewer: Viewer, bundle: Bundle) -> None:
+        self.venue = viewer.venue
+        stored = list(Member.objects.filter(venue_id=self.venue.pk or 0))
+        self._by_pk = {member.pk: member for member in stored}
+        self._by_id = {member.external_id: member for member in stored}
+        self._by_email = {member.email: member for member in stored if member.email}
+        self._importer = self._by_pk.get(viewer.member.pk) if viewer.member else None
+        self._has_reviewed = set(
+            Review.objects.filter(venue_id=self.venue.pk or 0).values_list("reviewer_id", flat=True)
+        )
+        self.changes: list[Change] = []
+        self.promoted: list[Member] = []
+        self._new: list[Member] = []
+        self._changed: dict[int, Member] = {}
+        self._absorbed: dict[int, Member] = {}  # stored members who turn out to be someone else
+        self.members = {key: self._member(record) for key, record in bundle.people.items()}
+        for alias, key in bundle.person_aliases.items():
+            if alias in self._by_id and key in self.members:
+                self._absorb(self._by_id[alias], self.members[key])
+        self.members = {key: self.after(member) or member for key, member in self.members.items()}
+
+    def as_stored(self, pk: int | None) -> Member | None:
+        return self._by_pk.get(pk)
+
+    def after(self, member: Member | None) -> Member | None:
+        """Whom a member will be after the import: themselves, unless they turn out to be someone else."""
+        while member is not None and member.pk in self._absorbed:
+            member = self._absorbed[member.pk]
+        return member
+
+    @property
+    def importer(self) -> Member | None:
+        return self.after(self._importer)
+
+    def names(self) -> list[str]:
+        return [member.name for member in [*self._by_pk.values(), *self._new] if member.name]
+
+    def _member(self, record: PersonRecord) -> Member:
+        by_id, by_email = self._by_id.get(record.key), self._by_email.get(record.email)
+        member = by_id or by_email
+        if member is None:
+            member = Member(venue=self.venue, external_id=record.key, role=Role.NONE)
+            self._fill(member, record)
+            if not record.anonymous:
+                self.changes.append(Change("person", "added", record.key, detail=member.get_role_display()))
+            self._new.append(member)
+            return member
+        if by_id and by_email and by_id is not by_email:
+            if by_id.email and by_email.external_id != by_email.email:
+                raise UserError(
+                    f"The files give {quoted(record.key)} the email of {quoted(by_email.external_id)}, "
+                    "who is another member. Correct the files, or change one of the two under People."
+                )
+            self._absorb(by_email, by_id)
+        before = [getattr(member, name) for name in FIELDS]
+        if member.external_id == member.email and by_id is None:
+            member.external_id = record.key
+        self._fill(member, record)
+        if differing := [
+            name for name, old in zip(FIELDS, before, strict=True) if old != getattr(member, name)
+        ]:
+            self._changed[member.pk] = member
+            detail = ", ".join(
+                f"role {member.get_role_display()}" if n == "role" else n.removeprefix("external_")
+                for n in differing
+            )
+            self.changes.append(Change("person", "changed", record.key, detail=detail))
+        return member
+
+    def _fill(self, member: Member, record: PersonRecord) -> None:
+        # With another address, a chair would lose their access, or come back without their conflicts.
+        if record.email and member is not self._importer:
+            member.email = record.email
+        member.name = record.name[:NAME_LENGTH] or member.name
+        withdrawn = member.role == Role.NONE and member.pk is not None and member.pk in self._has_reviewed
+        if record.role and not withdrawn and Role.values.index(record.role) < Role.values.index(member.role):
+            member.role = record.role
+            if member.role != Role.REVIEWER:
+                self.promoted.append(member)
+
+    def _absorb(self, member: Member, into: Member) -> None:
+        into = self.after(into) or into
+        if member is into or member.pk in self._absorbed:
+            return
+        if member is self._importer:
+            into.email = member.email
+        self._absorbed[member.pk] = into
+        self.changes.append(
+            Change("person", "changed", into.external_id, detail="joined with another record")
+        )
+
+    def write(self) -> None:
+        # Addresses are unique, so those that move are let go first.
+        for batch in batches([*self._absorbed, *self._changed]):
+            Member.objects.filter(pk__in=batch).update(email="")
+        Member.objects.bulk_create(self._new, BATCH)
+        update_objects(Member, FIELDS, (m for pk, m in self._changed.items() if pk not in self._absorbed))
+
+    def finish(self) -> None:
+        """Remove the absorbed members, once their reviews have moved. Most are bare anonymous signatures."""
+        if not self._absorbed:
+            return
+        links: list[Any] = [
+            link
+            for link in Member._meta.get_fields(include_hidden=True)
+            if link.auto_created and link.is_relation
+        ]
+        in_use = {
+            pk
+            for link in links
+            for pk in link.related_model._default_manager.filter(**{f"{link.field.name}__venue": self.venue})
+            .values_list(link.field.attname, flat=True)
+            .distinct()
+        }
+        bare = []
+        for pk in self._absorbed:
+            member, into = self._by_pk[pk], self.after(self._by_pk[pk])
+            if into and (pk in in_use or member.email or member.role != Role.REVIEWER):
+                merge_members(into, member)
+            else:
+                bare.append(pk)
+        for batch in batches(bare, 500):
+            Member.objects.filter(pk__in=batch).delete()

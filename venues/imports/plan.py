@@ -1,0 +1,167 @@
+"""Everything that an import would change, worked out before anything is written."""
+
+from dataclasses import asdict, fields
+from statistics import fmean
+
+from jobs.progress import Progress
+from venues import audit
+from venues.access import Viewer
+from venues.decisions import CONFIRMED
+from venues.importers.bundle import Bundle
+from venues.importers.cells import quoted, squash
+from venues.importers.choices import ChoiceNeeded, Choices, Remembered
+from venues.importers.review_form import ReviewForm
+from venues.importers.scales import Ladder, scale_with_cut, score_ladder, with_preset
+from venues.importers.scores import Score, parse_score
+from venues.imports.changes import Change
+from venues.imports.incoming import Incoming, read_reviews
+from venues.imports.papers import PaperPlan
+from venues.imports.people import PeoplePlan
+from venues.imports.relations import RelationPlan
+from venues.imports.reviews import ReviewPlan, assign_keys, stored_reviews
+from venues.models import Paper, Venue
+from venues.scale import Scale
+from venues.services import mark_changed
+
+# With this many scores, all on one side of the cut, the cut is a mistake.
+ENOUGH_SCORES = 30
+
+
+class Plan:
+    """If `problem` is set, the plan goes as far as it could without that choice, and cannot be written."""
+
+    def __init__(self, viewer: Viewer, bundle: Bundle, choices: Choices, progress: Progress) -> None:
+        self.viewer, self.venue, self.bundle, self.choices = viewer, viewer.venue, bundle, choices
+        self.kept = remembered(self.venue)
+        self.papers = PaperPlan(self.venue, bundle, choices.decisions, self.kept.decisions)
+        self.people = PeoplePlan(viewer, bundle)
+        self.relations = RelationPlan(bundle, self.papers.papers, self.people)
+        self.form, self.ladder = ReviewForm(), Ladder()
+        self.incoming: list[Incoming] = []
+        self.reviews: ReviewPlan | None = None
+        self.scale: Scale | None = None
+        self.problem = ""
+        try:
+            self._plan_reviews(progress)
+        except ChoiceNeeded as error:
+            self.problem = str(error)
+
+    @property
+    def changes(self) -> list[Change]:
+        reviews = self.reviews.changes if self.reviews else []
+        return reviews + self.papers.changes + self.people.changes + self.relations.changes
+
+    def _plan_reviews(self, progress: Progress) -> None:
+        bundle, choices, kept = self.bundle, self.choices, self.kept
+        wanted = with_preset(choices, kept)
+        kept.levels, kept.accept_from, kept.borderline = wanted.levels, wanted.accept_from, wanted.borderline
+        if bundle.reviews:
+            self.form.choose(bundle, choices, kept)
+            self.incoming = read_reviews(bundle, self.form, progress)
+        progress("Comparing with the venue")
+        stored = stored_reviews(self.venue, self.people)
+        assign_keys(self.incoming, stored, self.people)
+        keep_missing = choices.keep_missing or not bundle.reviews
+        seen: dict[Score, str] = {}
+        for review in self.incoming:
+            if review.score:
+                seen.setdefault(review.score, review.record.where)
+        if bundle.reviews and not seen:
+            raise ChoiceNeeded(f"{bundle.reviews[0].where}: no review has a {quoted(self.form.score[0])}.")
+        if keep_missing:
+            replaced = {review.record.key for review in self.incoming}
+            for state in stored.values():
+                if not (state.removed or state.key in replaced) and (score := parse_score(state.label)):
+                    seen.setdefault(score, "A review that was imported earlier")
+        on_form = bundle.fields[self.form.score[0]].levels if len(self.form.score) == 1 else []
+        if on_form and not (choices.levels or choices.preset) and _same_order(kept.levels, on_form):
+            kept.levels = []
+        self.ladder = score_ladder(seen, kept.levels, on_form, kept.accept_from or kept.borderline)
+        if self.ladder.declared:
+            kept.levels = [level.symbol for level in self.ladder.levels]
+        self.reviews = ReviewPlan(bundle, self.form, self.ladder, self.people, stored)
+        self.reviews.compare(
+            self.incoming, has_text=bool(self.form.shown or choices.text), keep_missing=keep_missing
+        )
+        # A venue that was made in the browser may get its people and papers before any review.
+        if seen or self.venue.pk is None:
+            self.scale = scale_with_cut(self.ladder, kept.accept_from, kept.borderline)
+            self._check_scale(self.scale, self.reviews)
+
+    def _check_scale(self, scale: Scale, reviews: ReviewPlan) -> None:
+        scored = [state for state in reviews.after.values() if state.score is not None and not state.removed]
+        scores = {state.score for state in scored if state.score is not None}
+        if scores and not min(scores) <= scale.cut <= max(scores):
+            side = "below" if scale.cut > max(scores) else "above"
+            message = f"Every score is {side} the cut, {scale.label(scale.cut)}."
+            if len(scored) >= ENOUGH_SCORES and not self.ladder.declared:
+                raise ChoiceNeeded(
+                    f"{message} Correct the cut or, if it is right, list the levels (--levels)."
+                )
+            self.bundle.note(message)
+        accepted, rejected = (
+            [state.score or 0 for state in scored if self.papers.papers[state.paper].outcome == outcome]
+            for outcome in ("accept", "reject")
+        )
+        if min(len(accepted), len(rejected)) >= 5 and fmean(accepted) < fmean(rejected):
+            self.bundle.note(
+                "Accepted papers have worse scores than rejected ones. If the scale runs the other way, list "
+                "its levels, worst first (--levels)."
+            )
+
+    def write(self, progress: Progress) -> None:
+        """Call inside a transaction."""
+        if self.problem or self.reviews is None:
+            raise ChoiceNeeded(self.problem)
+        venue = self.venue
+        before = (venue.levels, venue.cut, venue.cut_is_borderline)
+        if self.scale and (self.reviews.after or venue.cut is not None):
+            venue.levels = [[level.value, level.label] for level in self.scale.levels]
+            venue.cut, venue.cut_is_borderline = self.scale.cut, self.scale.borderline
+        self.form.remember(self.bundle, self.choices, self.kept)
+        self.kept.decisions |= self.choices.decisions
+        outcomes = {
+            label: meaning if meaning in Paper.Outcome.values else ""
+            for label, meaning in self.papers.meanings.items()
+            if squash(label) in map(squash, self.choices.decisions)
+        }
+        confirmed = venue.import_settings.get(CONFIRMED, {}) | outcomes
+        venue.import_settings |= asdict(self.kept) | {CONFIRMED: confirmed}
+        venue.save()
+        self.papers.write()
+        self.people.write()
+        self.relations.write()
+        self.reviews.write(venue, self.papers.papers, progress)
+        self.people.finish()
+        rescaled = before != (venue.levels, venue.cut, venue.cut_is_borderline)
+        # Decisions and relations alone leave the runs as good as they were.
+        if rescaled or self.reviews.changes or self.people.changes or self.papers.changed_status:
+            mark_changed(venue)
+        if rescaled or self.changes:
+            names = ", ".join(name for name, _ in self.bundle.files)
+            audit.record(self.viewer, audit.Action.CHANGED_DATA, f"Imported {names}"[:1000])
+        if promoted := [member for member in self.people.promoted if member.email]:
+            names = ", ".join(f"{member.email} ({member.get_role_display().lower()})" for member in promoted)
+            audit.record(self.viewer, audit.Action.CHANGED_ACCESS, f"An import gave roles to {names}")
+
+
+def remembered(venue: Venue) -> Remembered:
+    """The last import's choices. The venue's own scale wins, since it can be set in other ways too."""
+    known = {field.name for field in fields(Remembered)}
+    kept = Remembered(**{name: value for name, value in venue.import_settings.items() if name in known})
+    if venue.cut is not None:
+        scale = venue.scale
+        cut = scale.label(scale.cut)
+        kept.accept_from, kept.borderline = ("", cut) if scale.borderline else (cut, "")
+        if kept.levels or "levels" not in venue.import_settings:
+            kept.levels = [level.label for level in scale.levels]
+    kept.decisions = dict(kept.decisions)
+    for label, outcome in venue.import_settings.get(CONFIRMED, {}).items():
+        if outcome or kept.decisions.get(label) not in Paper.Status.values:
+            kept.decisions[label] = outcome or "none"
+    return kept
+
+
+def _same_order(earlier: list[str], on_form: list[Score]) -> bool:
+    """Whether the form may replace the earlier levels: it must not undo a chair's reversal of them."""
+    return [level.symbol for level in on_form if level.symbol in earlier] == earlier

@@ -1,0 +1,208 @@
+"""What a chair sees of a plan. Papers that they have a conflict with are in no count, list or example."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, TypedDict
+
+from django.apps import apps
+
+from venues.bulk import batches
+from venues.importers import fields
+from venues.importers.decisions import MEANINGS
+from venues.importers.records import ReviewRecord, Skipped
+from venues.importers.review_form import compose, first_answer, holds_levels
+from venues.imports.plan import Plan
+from venues.masking import index_names, mask
+
+LISTED = 200
+SEARCHED_FOR_EXAMPLES = 500
+
+
+class Preview(TypedDict):
+    """Plain data, so that a job can store it for a page."""
+
+    files: list[tuple[str, str]]
+    counts: dict[str, int]
+    problem: str
+    notes: list[str]
+    fields: list[dict[str, Any]]
+    levels: list[dict[str, Any]]
+    levels_declared: bool
+    accept_from: str
+    borderline: str
+    cut: str
+    decisions: list[dict[str, Any]]
+    sample: dict[str, str] | None
+    totals: dict[str, dict[str, int]]
+    changes: list[dict[str, str]]
+    changes_count: int
+    stale_grades: int
+    skipped: list[dict[str, Any]]
+    has_conflicts: bool
+
+
+def describe(plan: Plan) -> Preview:
+    bundle, hidden = plan.bundle, plan.relations.importers_conflicts
+    reviews = [review for review in bundle.reviews if review.paper not in hidden]
+    relations = [relation for relation in bundle.relations if relation.paper not in hidden]
+    # Someone who appears only on a hidden paper is one of its authors or reviewers.
+    unseen = {review.reviewer for review in bundle.reviews} | {
+        relation.person for relation in bundle.relations
+    }
+    unseen -= {review.reviewer for review in reviews} | {relation.person for relation in relations}
+    changes = [
+        change
+        for change in plan.changes
+        if change.paper not in hidden and not (change.what == "person" and change.key in unseen)
+    ]
+    totals: dict[str, Counter[str]] = {}
+    for change in changes:
+        totals.setdefault(change.what, Counter())[change.action] += 1
+    edits = [change for change in changes if change.action != "added"]
+    labels = Counter(paper.decision for key, paper in bundle.papers.items() if key not in hidden)
+    return Preview(
+        files=bundle.files,
+        counts={
+            "papers": len(bundle.papers.keys() - hidden),
+            "reviews": len(reviews),
+            "reviewers": len({review.reviewer for review in reviews} - {""}),
+            "people": len(bundle.people.keys() - unseen),
+            "conflicts": sum(relation.kind in ("author", "conflict") for relation in relations),
+            "ratings": sum(len(review.ratings or ()) for review in reviews)
+            + sum(rating.paper not in hidden for rating in bundle.ratings),
+        },
+        problem=plan.problem,
+        notes=bundle.notes + _remarks(plan, reviews, hidden),
+        fields=_fields(plan, reviews),
+        levels=_levels(plan, hidden),
+        levels_declared=plan.ladder.declared,
+        accept_from=plan.kept.accept_from,
+        borderline=plan.kept.borderline,
+        cut=plan.scale.describe() if plan.scale else "",
+        decisions=[
+            {"label": label, "papers": labels[label], "meaning": meaning, "says": MEANINGS[meaning]}
+            for label, meaning in plan.papers.meanings.items()
+            if labels[label]
+        ][:LISTED],
+        sample=_sample(plan, reviews),
+        totals={what: dict(counts) for what, counts in totals.items()},
+        changes=[change._asdict() for change in edits[:LISTED]],
+        changes_count=len(edits),
+        stale_grades=_stale_grades(plan, hidden),
+        skipped=group_skipped(row for row in bundle.skipped if row.paper not in hidden),
+        has_conflicts=bool(hidden),
+    )
+
+
+def group_skipped(rows: Iterable[Skipped]) -> list[dict[str, Any]]:
+    by_reason: dict[str, list[str]] = {}
+    for row in rows:
+        by_reason.setdefault(row.reason, []).append(row.where)
+    return [
+        {"reason": reason, "count": len(places), "places": places[:LISTED]}
+        for reason, places in by_reason.items()
+    ]
+
+
+def _remarks(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[str]:
+    remarks = []
+    unscored = [r.record.where for r in plan.incoming if r.score is None and r.record.paper not in hidden]
+    if unscored:
+        remarks.append(
+            f"Reviews without a score: {len(unscored):,} (first: {unscored[0]}). They are kept unscored."
+        )
+    if reviews and plan.form.score and not plan.form.shown:
+        remarks.append(
+            "No text field is shown to graders. Reviews that have a text already keep it."
+            if not plan.choices.text
+            else "No text field is shown to graders."
+        )
+    if any(plan.bundle.people[review.reviewer].anonymous for review in reviews if review.reviewer):
+        remarks.append(
+            "Without the map of anonymous reviewers, every review counts as another reviewer's. "
+            "`peerlens pull-openreview` fetches the map."
+        )
+    return remarks
+
+
+def _fields(plan: Plan, reviews: list[ReviewRecord]) -> list[dict[str, Any]]:
+    form, examples = plan.form, {}
+    for review in reversed(reviews[:SEARCHED_FOR_EXAMPLES]):
+        examples |= plan.bundle.answers(review)
+    uses = {"score": form.score, "confidence": form.confidence, "shown": form.shown, "hidden": form.hidden}
+    rows = []
+    for use, names in uses.items():
+        for name in names:
+            about = plan.bundle.fields[name]
+            why = "confidential" if about.private or fields.is_private(name) else ""
+            if use == "hidden" and not why and not fields.is_public(name):
+                why = "another score" if holds_levels(about) else "not recognised"
+            example = " ".join(examples.get(name, "")[:200].split())[:120]
+            rows.append({"name": name, "use": use, "why": why, "example": example})
+    return rows
+
+
+def _levels(plan: Plan, hidden: set[str]) -> list[dict[str, Any]]:
+    states = plan.reviews.after.values() if plan.reviews else []
+    given = Counter(state.label for state in states if not state.removed and state.paper not in hidden)
+    return [
+        {
+            "symbol": level.symbol,
+            "wording": level.label if level.label != level.symbol else "",
+            "reviews": given[rung.label],
+            "side": plan.scale.side(rung.value) if plan.scale else 0,
+        }
+        for level, rung in zip(plan.ladder.levels, plan.ladder.rungs, strict=True)
+    ]
+
+
+def _sample(plan: Plan, reviews: list[ReviewRecord]) -> dict[str, str] | None:
+    """The early review that answers the most fields, since it best shows what is left out."""
+    if not reviews:
+        return None
+    review = max(reviews[:SEARCHED_FOR_EXAMPLES], key=lambda review: len(plan.bundle.answers(review)))
+    answers, writer = plan.bundle.answers(review), plan.people.members.get(review.reviewer)
+    read = next((each for each in plan.incoming if each.record is review), None)
+    text = mask(
+        compose(answers, plan.form.shown), index_names(plan.people.names()), writer.name if writer else ""
+    )
+    return {
+        "score": read.score.symbol
+        if read and read.score
+        else first_answer(answers, plan.form.score)[:40] or "none",
+        "confidence": f"{read.confidence:g}" if read and read.confidence is not None else "",
+        "text": text,
+    }
+
+
+def _stale_grades(plan: Plan, hidden: set[str]) -> int:
+    """The grades that count now and will not, because their review's text changes."""
+    if plan.reviews is None:
+        return 0
+    edited = {
+        old.pk: old.text
+        for key, old in plan.reviews.stored.items()
+        if old.text != plan.reviews.after[key].text and old.paper not in hidden
+    }
+    grades = apps.get_model("grading", "Grade").objects.filter(current=True)
+    return sum(
+        edited[review] == digest
+        for batch in batches(edited)
+        for review, digest in grades.filter(review_id__in=batch).values_list("review_id", "text__digest")
+    )
+
+
+def summary(preview: Preview) -> str:
+    """What changed, in a line for each kind of thing."""
+    plurals = {"review": "Reviews", "paper": "Papers", "person": "People", "relation": "Relations"}
+    lines = [
+        f"{plurals[what]}: "
+        + ", ".join(f"{count:,} {action}" for action, count in sorted(counts.items()))
+        + "."
+        for what, counts in preview["totals"].items()
+    ]
+    if preview["stale_grades"]:
+        lines.append(
+            f"Grades that are kept but marked stale, since the text changed: {preview['stale_grades']:,}."
+        )
+    return "\n".join(lines) or "No paper, review or person changes."

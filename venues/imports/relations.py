@@ -1,0 +1,71 @@
+"""Who has what to do with which paper. An import removes no conflict."""
+
+from jobs.errors import UserError
+from venues.bulk import batches
+from venues.importers.bundle import Bundle
+from venues.importers.cells import listed, quoted
+from venues.imports.changes import Change
+from venues.imports.people import PeoplePlan
+from venues.models import Member, Paper, Relation
+
+
+class RelationPlan:
+    """Adds relations. A paper's area chairs and assigned reviewers are replaced where the files give any."""
+
+    def __init__(self, bundle: Bundle, papers: dict[str, Paper], people: PeoplePlan) -> None:
+        keys = {paper.pk: key for key, paper in papers.items()}
+        rows = Relation.objects.filter(paper__venue_id=people.venue.pk or 0)
+        stored = {
+            (keys[paper], member.external_id, kind): pk
+            for pk, paper, member_pk, kind in rows.values_list("pk", "paper_id", "member_id", "kind")
+            if (member := people.after(people.as_stored(member_pk)))
+        }
+        self.changes: list[Change] = []
+        self._papers = papers
+        self._given: dict[tuple[str, str, str], Member] = {}
+        for (paper, person, kind), where in bundle.relations.items():
+            if paper not in papers:
+                raise UserError(
+                    f"{where}: there is no paper {quoted(paper)}. Correct it, or import the papers first."
+                )
+            member = people.members[person]
+            self._given[paper, member.external_id, kind] = member
+        replaced = {(paper, kind) for paper, _, kind in self._given if kind not in Relation.CONFLICTING}
+        self._new = [key for key in self._given if key not in stored]
+        self._gone = {
+            key: pk for key, pk in stored.items() if (key[0], key[2]) in replaced and key not in self._given
+        }
+        for action, relations in [("added", self._new), ("removed", list(self._gone))]:
+            self.changes += [
+                Change("relation", action, who, paper, f"{kind.replace('_', ' ')}, paper {paper}")
+                for paper, who, kind in relations
+            ]
+        own = people.importer.external_id if people.importer else None
+        self.importers_conflicts = {
+            paper
+            for paper, who, kind in [*stored, *self._given]
+            if who == own and kind in Relation.CONFLICTING
+        }
+        reviewers = {review.reviewer for review in bundle.reviews}
+        unknown = {
+            key for key, member in people.members.items() if not (member.pk or member.email or member.name)
+        }
+        if strangers := {
+            person
+            for (paper, person, _), where in bundle.relations.items()
+            if where
+            and person in unknown
+            and person not in reviewers
+            and paper not in self.importers_conflicts
+        }:
+            bundle.note(f"The relations name people whom nothing else names: {listed(sorted(strangers))}.")
+
+    def write(self) -> None:
+        for batch in batches(self._gone.values()):
+            Relation.objects.filter(pk__in=batch).delete()
+        for keys in batches(self._new):
+            rows = [
+                Relation(paper_id=self._papers[key[0]].pk, member_id=self._given[key].pk, kind=key[2])
+                for key in keys
+            ]
+            Relation.objects.bulk_create(rows)

@@ -1,0 +1,54 @@
+"""Previewing and running an import, for the command, the pages and the API alike."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from jobs.errors import UserError
+from jobs.progress import Progress, silent
+from venues.access import Viewer
+from venues.importers import limits
+from venues.importers.bundle import Bundle
+from venues.importers.choices import Choices
+from venues.importers.containers.sources import Source
+from venues.importers.reading import read_files
+from venues.imports.plan import Plan
+from venues.imports.preview import Preview, describe
+from venues.models import Venue
+
+
+def preview_import(
+    viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent
+) -> Preview:
+    """Say what `run_import` would do. A missing choice is the preview's `problem`; bad files raise."""
+    with _read(sources, choices, progress) as bundle:
+        return describe(_plan(viewer, bundle, choices, progress))
+
+
+def run_import(
+    viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent
+) -> Preview:
+    """Import everything or, with a UserError, nothing. A venue that is not saved yet is created."""
+    venue = viewer.venue
+    with _read(sources, choices, progress) as bundle, transaction.atomic():
+        if venue.pk:  # two imports into one venue take turns
+            venue.refresh_from_db(from_queryset=Venue.objects.select_for_update(no_key=True))
+        plan = _plan(viewer, bundle, choices, progress)
+        preview = describe(plan)
+        plan.write(progress)
+        return preview
+
+
+@contextmanager
+def _read(sources: Sequence[Source], choices: Choices, progress: Progress) -> Iterator[Bundle]:
+    with Bundle(score_hint=next(iter(choices.score), "")) as bundle:
+        read_files(sources, bundle, progress)
+        yield bundle
+
+
+def _plan(viewer: Viewer, bundle: Bundle, choices: Choices, progress: Progress) -> Plan:
+    plan = Plan(viewer, bundle, choices, progress)
+    if plan.reviews and sum(not state.removed for state in plan.reviews.after.values()) > limits.MAX_REVIEWS:
+        raise UserError(f"The venue would have more than the limit of {limits.MAX_REVIEWS:,} reviews.")
+    return plan
