@@ -108,7 +108,7 @@ def score_ladder(seen: dict[Score, str], chosen: Sequence[str], form: Sequence[S
             if ladder.find(score) is None:
                 raise ChoiceNeeded(
                     f"{where}: the score {quoted(score.symbol)} is not one of the levels "
-                    f"{listed([level.symbol for level in levels])}. Correct it, or list other levels (--levels)."
+                    f"{listed([level.symbol for level in levels])}. Correct it, or list others (--levels)."
                 )
         if not typed:
             _check_direction(ladder)

@@ -138,6 +138,56 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("names", models.JSONField(default=list)),
+                ("choices", models.JSONField(default=dict)),
+                ("preview", models.JSONField(null=True)),
+                (
+                    "basis",
+                    models.CharField(
+                        blank=True, help_text="The state of the venue that was previewed.", max_length=64
+                    ),
+                ),
+                ("imported", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UploadPiece",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file", models.PositiveSmallIntegerField(help_text="The file's place in `Upload.names`.")),
+                ("content", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="venues.upload"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Venue",
             fields=[
                 (
@@ -177,6 +227,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="venue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="uploads", to="venues.venue"
+            ),
         ),
         migrations.CreateModel(
             name="Text",
