@@ -26,12 +26,20 @@ def main() -> None:
     write(
         "reviews.csv",
         ["paper_id", "review_id", "reviewer_id", "score", "confidence", "text"],
-        ([r.paper_id, r.review_id, r.reviewer_id, r.score, r.confidence, r.writing.text] for r in edition.reviews),
+        (
+            [r.paper_id, r.review_id, r.reviewer_id, r.score, r.confidence, r.writing.text]
+            for r in edition.reviews
+        ),
     )
-    people = [[key, f"reviewer{key[1:]}@example.org", f"Reviewer {key[1:]}", "reviewer"] for key in edition.reviewer_ids]
+    people = [
+        [key, f"reviewer{key[1:]}@example.org", f"Reviewer {key[1:]}", "reviewer"]
+        for key in edition.reviewer_ids
+    ]
     people += [[f"AC{n}", f"area.chair{n}@example.org", f"Area Chair {n}", "area_chair"] for n in (1, 2)]
     write("people.csv", ["reviewer_id", "email", "name", "role"], people)
-    relations = [[paper.paper_id, f"AC{place % 2 + 1}", "area_chair"] for place, paper in enumerate(edition.papers)]
+    relations = [
+        [paper.paper_id, f"AC{place % 2 + 1}", "area_chair"] for place, paper in enumerate(edition.papers)
+    ]
     for paper in edition.papers[::3]:
         writers = {review.reviewer_id for review in edition.reviews if review.paper_id == paper.paper_id}
         author, colleague = random.sample([key for key in edition.reviewer_ids if key not in writers], 2)
