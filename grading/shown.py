@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grading.masking import masked_text
+from venues.masking import masked_text
 from venues.models import Review
 
 

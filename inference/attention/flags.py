@@ -9,10 +9,12 @@ from django.db.models import QuerySet
 
 from grading.grades import grades_changed_at
 from inference.attention.findings import Finding, live_reviews
-from inference.attention.grade_checks import check_complaints
+from inference.attention.grade_checks import check_complaints, check_quality
 from inference.attention.score_checks import check_scores
 from inference.attention.text_checks import check_texts
 from inference.models.attention import Flag, FlagVersions
+from inference.models.runs import Run
+from inference.runs import latest_run
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 from venues.models import Text, Venue
@@ -34,6 +36,12 @@ CHECKS = (
     Check("scores", (Kind.MISSING, Kind.SPLIT, Kind.LOW_CONFIDENCE, Kind.DISSENT), check_scores),
     TEXTS,
     Check("grades", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, grades_changed_at),
+    Check(
+        "quality",
+        (Kind.WEAK,),
+        check_quality,
+        lambda venue: (_run_id(venue, Run.Kind.ASSESSMENT), grades_changed_at(venue)),
+    ),
 )
 
 
@@ -80,6 +88,11 @@ def text_flagged_review_ids(venue: Venue) -> set[int]:
     refresh_flags(venue, checks=[TEXTS])
     flags = Flag.objects.filter(venue=venue, active=True, kind__in=Flag.FROM_TEXT)
     return set(flags.exclude(state=Flag.State.DISMISSED).values_list("review_id", flat=True))
+
+
+def _run_id(venue: Venue, kind: Run.Kind) -> int | None:
+    run = latest_run(venue, kind)
+    return run.pk if run else None
 
 
 def _bases(venue: Venue) -> dict[tuple[int, int | None], str]:

@@ -1,0 +1,128 @@
+from django.contrib import messages
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from grading.grades import visible_grades, why_unused
+from grading.rubric import CRITERIA
+from inference.attention import actions, report
+from inference.attention.flags import visible_flags
+from inference.attention.jobs import bring_flags_up_to_date
+from inference.models.attention import Flag
+from jobs.errors import UserError
+from venues.access import Viewer
+from venues.guards import for_area_chairs, for_chairs
+from venues.mail import mail_warnings
+from venues.models import Review
+from venues.paging import page_of
+
+
+@for_area_chairs
+def attention(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    job = bring_flags_up_to_date(viewer.venue)
+    query, kind = request.GET, request.GET.get("kind", "")
+    flags = report.search_flags(
+        viewer,
+        state=query.get("state") or Flag.State.OPEN,
+        words=query.get("q", "").strip(),
+        track=query.get("track", ""),
+        criterion=query.get("criterion", ""),
+    )
+    counts = report.count_kinds(flags)
+    dissent = counts.pop(Flag.Kind.DISSENT, 0)
+    context = {
+        "job": job,
+        "page": page_of(request, report.with_subjects(report.of_kind(flags, kind)), 25),
+        "kind": kind,
+        "kinds": [(Flag(kind=value), counts[value]) for value in Flag.Kind.values if value in counts],
+        "total": sum(counts.values()),
+        "most": max(counts.values(), default=1),
+        "dissent": dissent,
+        "states": Flag.State.choices[1:],
+        "criteria": [(key, key.capitalize()) for key in CRITERIA],
+        "tracks": report.tracks(viewer),
+        "has_reviews": viewer.reviews().exists(),
+    }
+    return render(request, "attention/report.html", context)
+
+
+@for_area_chairs
+@require_POST
+def handle_flag(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    flag = get_object_or_404(visible_flags(viewer), pk=pk)
+    if "reopen" in request.POST:
+        actions.reopen(viewer, flag)
+        messages.success(request, "Reopened.")
+    else:
+        actions.dismiss(viewer, flag)
+        messages.success(request, "Dismissed. It comes back only if the review changes.")
+    back = request.POST.get("back", "")
+    if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None):
+        return redirect(back)
+    return redirect("attention:report", viewer.venue.slug)
+
+
+@for_area_chairs
+def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    bring_flags_up_to_date(viewer.venue)
+    query = request.GET
+    reviews = report.search_reviews(
+        viewer, query.get("q", "").strip(), query.get("track", ""), in_text="text" in query
+    )
+    flags = Prefetch("flags", visible_flags(viewer).exclude(state=Flag.State.DISMISSED).order_by("priority"))
+    reviews = report.in_order(viewer, reviews, query.get("order", ""))
+    context = {
+        "page": page_of(request, reviews.prefetch_related("paper", "text", "assessment", flags)),
+        "tracks": report.tracks(viewer),
+        "orders": [(name, label) for name, (label, _) in report.ORDERS.items()],
+    }
+    return render(request, "attention/reviews.html", context)
+
+
+@for_area_chairs
+def review_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    review = get_object_or_404(viewer.reviews().select_related("paper", "text", "remarks"), pk=pk)
+    context: dict[str, object] = {"review": review}
+    if "reveal" in request.POST:
+        context["writer"] = actions.reveal_writer(viewer, review)
+    elif "message" in request.POST:
+        try:
+            actions.request_revision(viewer, review, request.POST["message"])
+        except UserError as error:
+            context |= {"message": request.POST["message"], "message_error": str(error)}
+        else:
+            _report_request(request, review)
+            return redirect(request.path)
+    bring_flags_up_to_date(viewer.venue)
+    grades = visible_grades(viewer).filter(review=review, current=True).select_related("grader", "review")
+    on_the_paper = visible_flags(viewer).filter(paper=review.paper).order_by("priority")
+    context |= {
+        "is_own": review.pk in viewer.own_review_ids,
+        "flags": on_the_paper.filter(review=review) | on_the_paper.filter(review=None),
+        "grades": [(grade, why_unused(grade)) for grade in grades.order_by("overall", "pk")],
+        "siblings": viewer.reviews().filter(paper=review.paper).order_by("pk"),
+        "requests": review.revision_requests.order_by("-pk"),
+    }
+    return render(request, "attention/review.html", context)
+
+
+@for_chairs
+@require_POST
+def exclude_grade(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    grade = get_object_or_404(visible_grades(viewer), pk=pk, current=True)
+    reason = request.POST.get("reason", "").replace("\0", "").strip()
+    if not reason and "restore" not in request.POST:
+        raise UserError("Give a reason for excluding the grade.")
+    actions.set_exclusion(viewer, grade, reason)
+    return redirect("attention:review", viewer.venue.slug, grade.review_id)
+
+
+def _report_request(request: HttpRequest, review: Review) -> None:
+    if review.reviewer and review.reviewer.email:
+        messages.success(request, "The request is queued for mailing, and shows on the reviewer's page.")
+        for warning in mail_warnings():
+            messages.warning(request, warning)
+    else:
+        messages.warning(request, "This reviewer has no email, so the request shows only on their page.")
