@@ -120,74 +120,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="ReviewAssessment",
-            fields=[
-                (
-                    "review",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="assessment",
-                        serialize=False,
-                        to="venues.review",
-                    ),
-                ),
-                (
-                    "p_agrees",
-                    models.FloatField(
-                        help_text="Empty for a score that is missing or on the cut.", null=True
-                    ),
-                ),
-                ("entropy", models.FloatField(help_text="Of `p_agrees`, in bits.", null=True)),
-                ("conformity", models.FloatField(help_text="Never the ground for a flag.")),
-                ("conformity_sd", models.FloatField()),
-                ("n_grades", models.PositiveIntegerField()),
-                ("quality", models.FloatField(null=True)),
-                ("quality_sd", models.FloatField(null=True)),
-                ("quality_low", models.FloatField(null=True)),
-                ("quality_high", models.FloatField(null=True)),
-                (
-                    "weak",
-                    models.BooleanField(
-                        default=False, help_text="Probably below 2.5, on two grades or more."
-                    ),
-                ),
-                (
-                    "criteria",
-                    models.JSONField(default=dict, help_text="By criterion: mean, low, high, weak."),
-                ),
-                (
-                    "weak_criteria",
-                    models.CharField(blank=True, help_text="Their keys, space-separated.", max_length=100),
-                ),
-                (
-                    "text_quality",
-                    models.FloatField(
-                        help_text="The text model's estimate for an ungraded review.", null=True
-                    ),
-                ),
-                (
-                    "causes",
-                    models.JSONField(
-                        default=list, help_text="[position in the run's causes, effect], largest first."
-                    ),
-                ),
-                (
-                    "sentences",
-                    models.JSONField(
-                        default=list, help_text="[start, end, effect] within the text that was read."
-                    ),
-                ),
-                ("text_read", models.BigIntegerField(help_text="That text's id.")),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inference.run"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="GraderAssessment",
             fields=[
                 (
@@ -300,6 +232,84 @@ class Migration(migrations.Migration):
                         fields=["venue", "active", "state", "kind", "priority"],
                         name="inference_f_venue_i_7546d6_idx",
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ReviewAssessment",
+            fields=[
+                (
+                    "review",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="assessment",
+                        serialize=False,
+                        to="venues.review",
+                    ),
+                ),
+                (
+                    "p_agrees",
+                    models.FloatField(
+                        help_text="Empty for a score that is missing or on the cut.", null=True
+                    ),
+                ),
+                ("entropy", models.FloatField(help_text="Of `p_agrees`, in bits.", null=True)),
+                ("conformity", models.FloatField(help_text="Never the ground for a flag.")),
+                ("conformity_sd", models.FloatField()),
+                ("n_grades", models.PositiveIntegerField()),
+                ("quality", models.FloatField(null=True)),
+                ("quality_sd", models.FloatField(null=True)),
+                ("quality_low", models.FloatField(null=True)),
+                ("quality_high", models.FloatField(null=True)),
+                (
+                    "weak",
+                    models.BooleanField(
+                        default=False, help_text="Probably below 2.5, on two grades or more."
+                    ),
+                ),
+                (
+                    "criteria",
+                    models.JSONField(default=dict, help_text="By criterion: mean, low, high, weak."),
+                ),
+                (
+                    "weak_criteria",
+                    models.CharField(blank=True, help_text="Their keys, space-separated.", max_length=100),
+                ),
+                (
+                    "text_quality",
+                    models.FloatField(
+                        help_text="The text model's estimate for an ungraded review.", null=True
+                    ),
+                ),
+                (
+                    "causes",
+                    models.JSONField(
+                        default=list, help_text="[position in the run's causes, effect], largest first."
+                    ),
+                ),
+                (
+                    "sentences",
+                    models.JSONField(
+                        default=list, help_text="[start, end, effect] within the text that was read."
+                    ),
+                ),
+                ("text_read", models.CharField(help_text="That text's digest.", max_length=32)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inference.run",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["run", "entropy"], name="inference_r_run_id_ae759c_idx"),
+                    models.Index(fields=["run", "quality"], name="inference_r_run_id_e7aad1_idx"),
+                    models.Index(fields=["run", "text_quality"], name="inference_r_run_id_c319af_idx"),
                 ],
             },
         ),

@@ -10,7 +10,7 @@ from venues.models import Review, Text, Venue
 
 class ReviewAssessment(models.Model):
     review = models.OneToOneField(Review, models.CASCADE, primary_key=True, related_name="assessment")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
 
     p_agrees = models.FloatField(null=True, help_text="Empty for a score that is missing or on the cut.")
     entropy = models.FloatField(null=True, help_text="Of `p_agrees`, in bits.")
@@ -35,7 +35,10 @@ class ReviewAssessment(models.Model):
     sentences = models.JSONField(
         default=list, help_text="[start, end, effect] within the text that was read."
     )
-    text_read = models.BigIntegerField(help_text="That text's id.")
+    text_read = models.CharField(max_length=32, help_text="That text's digest.")
+
+    class Meta:
+        indexes = [models.Index(fields=["run", name]) for name in ("entropy", "quality", "text_quality")]
 
 
 class GraderAssessment(models.Model):

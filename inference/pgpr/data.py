@@ -17,6 +17,7 @@ Mask = NDArray[np.bool_]
 
 WORST_GRADE, BEST_GRADE = 1.0, 4.0
 MIDDLE_GRADE = (WORST_GRADE + BEST_GRADE) / 2
+Z_90 = 1.645  # Half of a 90% interval, in standard deviations.
 
 
 def totals(group: Ints, values: Floats | Mask, size: int) -> Floats:
@@ -66,7 +67,7 @@ class Edition:
     """One venue's reviews. `accepted` is given only for history."""
 
     paper: Ints  # Numbered from 0, without gaps.
-    margin: Floats  # The score less the cut, on the venue's own scale.
+    margin: Floats  # The score less the cut, on the venue's own scale; NaN where missing.
     confidence: Floats  # NaN where missing.
     counts: Floats  # The columns of `text.counts`.
     grades: Grades = field(default_factory=Grades.none)
@@ -84,8 +85,8 @@ class Edition:
 
     @property
     def side(self) -> Floats:
-        """+1 for a review that recommends acceptance, -1 for rejection, 0 on the cut."""
-        return np.sign(self.margin)
+        """+1 for a review that recommends acceptance, -1 for rejection, 0 on the cut or without a score."""
+        return np.sign(np.nan_to_num(self.margin))
 
     @property
     def labels(self) -> Floats:

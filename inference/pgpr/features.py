@@ -46,7 +46,9 @@ def counted_features(edition: Edition, slots: int | None) -> Floats:
     from the cut if not.
     """
     paper, size, side = edition.paper, edition.n_papers, edition.side
-    score = edition.margin / (np.sqrt(np.mean(edition.margin**2)) or 1.0)
+    mean_margin = np.nan_to_num(means(paper, edition.margin, size))
+    margin = np.where(np.isnan(edition.margin), mean_margin[paper], edition.margin)
+    score = margin / (np.sqrt(np.mean(margin**2)) or 1.0)
     confidence = standardised(edition.confidence)
     mean = means(paper, score, size)
     lowest, highest = np.full(size, np.inf), np.full(size, -np.inf)

@@ -29,6 +29,10 @@ class Model:
     def untrained(cls, seed: int) -> "Model":
         return cls(network.first_weights(seed), FIRST_GUESS_PAPERS)
 
+    @property
+    def decided_papers(self) -> int:
+        return round(self.papers - FIRST_GUESS_PAPERS)
+
     def without_text(self) -> "Model":
         silenced = {name: torch.zeros_like(self.weights[name]) for name in network.TEXT_LAYERS}
         return Model(self.weights | silenced, self.papers)

@@ -13,14 +13,23 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
-from inference.pgpr.data import BEST_GRADE, MIDDLE_GRADE, WORST_GRADE, Floats, Grades, Ints, Mask, totals
+from inference.pgpr.data import (
+    BEST_GRADE,
+    MIDDLE_GRADE,
+    WORST_GRADE,
+    Z_90,
+    Floats,
+    Grades,
+    Ints,
+    Mask,
+    totals,
+)
 from jobs.progress import Progress, silent
 
 NOISE_LEVELS = np.geomspace(0.12, 1.5, 12)
 DEGREES_OF_FREEDOM = 8
 HABIT_VARIANCE, CENTRE_VARIANCE = 1.0, 0.5  # Of c_g and of μ, around the mean grade.
 READERS_PRIOR = (8.0, 1.5)  # Beta prior on the share of graders who read.
-Z_90 = 1.645
 # A review is weak when it lies below the middle of the scale with this probability, on this many grades.
 WEAK_PROBABILITY, WEAK_GRADES = 0.8, 2
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inference.pgpr.data import BEST_GRADE, WORST_GRADE, Edition, Floats, Ints, Mask
+from inference.pgpr.data import BEST_GRADE, WORST_GRADE, Z_90, Edition, Floats, Ints, Mask
 from inference.pgpr.features import text_features
-from inference.pgpr.quality import Z_90
 from inference.pgpr.vectors import DIMENSIONS, Projection
 
 MIN_REVIEWS, FOLDS = 20, 5
@@ -24,6 +23,9 @@ class TextQuality:
     rmse: float
     constant_rmse: float
     useful: bool  # It beat the constant prediction by more than chance would.
+
+    def verdict(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("reviews", "rmse", "constant_rmse", "useful")}
 
     def predict(self, edition: Edition, projection: Projection | None) -> Floats:
         """NaN for a review without text, and for all unless the model is useful."""

@@ -30,6 +30,10 @@ class EncodedText:
         return cls(np.array(spans, np.int32).reshape(-1, 2), np.rint(vectors / peak * 127).astype(np.int8))
 
     @classmethod
+    def empty(cls) -> Self:
+        return cls.of([], np.zeros((0, 0), np.float32))
+
+    @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return cls(**load(data))
 

@@ -1,0 +1,1 @@
+"""Running PGPR on a venue, and showing and using what it found."""

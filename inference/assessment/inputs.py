@@ -1,0 +1,104 @@
+"""Everything that a fit starts from, checked so that a venue's own decisions are not among it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.assessment.encoding import with_vectors
+from inference.assessment.loading import Loaded, load_venue
+from inference.assessment.options import Options
+from inference.models.assessment import ModelFile
+from inference.pgpr.data import Edition
+from inference.pgpr.model import Learner, Model
+from inference.pgpr.model_file import Source, TrainedModel
+from inference.pgpr.provenance import same_venue
+from inference.pgpr.vectors import NO_ENCODER
+from inference.runs import fingerprint
+from jobs.errors import UserError
+from venues.models import Venue
+from venues.services import get_venue
+
+
+@dataclass(frozen=True)
+class FitInputs:
+    own: Loaded  # With its decisions, for evaluation and for next year's model. `edition` has none.
+    history: list[Loaded]
+    start: TrainedModel
+    options: Options
+    encoder: str
+    notes: list[str]
+
+    @property
+    def edition(self) -> Edition:
+        return self.own.edition.undecided(self.options.slots)
+
+    @property
+    def earlier(self) -> list[Edition]:
+        return [loaded.edition for loaded in self.history]
+
+    def learner(self) -> Learner:
+        return Learner(self.edition, self.earlier, self.start.model)
+
+    def fingerprint(self) -> str:
+        arrays = [loaded.marks for loaded in (self.own, *self.history)]
+        for edition in (self.edition, *self.earlier):
+            grades = edition.grades
+            arrays += [edition.paper, edition.margin, edition.confidence, edition.counts, edition.labels]
+            arrays += [
+                grades.review,
+                grades.grader,
+                grades.value if grades.criteria is None else grades.criteria,
+            ]
+        return fingerprint(*arrays, np.frombuffer(self.start.to_bytes(), np.uint8))
+
+
+def history_venues(venue: Venue, options: Options) -> list[Venue]:
+    if venue.slug in options.history:
+        raise UserError(f"{venue.slug} cannot be its own history: its decisions would predict themselves.")
+    return [get_venue(slug) for slug in sorted(set(options.history))]
+
+
+def gather_inputs(venue: Venue, options: Options, encoder: str) -> FitInputs:
+    """`encoder` is the one whose cached vectors to use, which is none until they are all in."""
+    history = [load_venue(earlier) for earlier in history_venues(venue, options)]
+    own, saved = load_venue(venue), _start(venue, options)
+    for earlier in history:
+        if same_venue(own.marks, earlier.marks):
+            raise UserError(
+                f"{earlier.venue.slug} holds the same reviews as {venue.slug}, so it cannot be its history."
+            )
+    check_unseen(own, saved)
+    notes = [
+        f"{earlier.venue.name} has no decisions, so only its grades were learned from."
+        for earlier in history
+        if not np.isfinite(earlier.edition.labels).any()
+    ]
+    if saved.encoder not in (NO_ENCODER, options.full_encoder):
+        notes.append(
+            f"The saved model read text with {saved.encoder}. Assess with that encoder to use that part."
+        )
+    if options.slots and options.slots >= own.edition.n_papers:
+        notes.append(f"There are {options.slots} slots for only {own.edition.n_papers} reviewed papers.")
+    if encoder != NO_ENCODER:
+        own, *history = (with_vectors(loaded, encoder) for loaded in (own, *history))
+    return FitInputs(own, history, saved.for_encoder(encoder), options, encoder, notes)
+
+
+def check_unseen(own: Loaded, saved: TrainedModel) -> None:
+    def is_own(source: Source) -> bool:
+        return source.name == own.venue.slug or same_venue(own.marks, source.marks)
+
+    if source := next(filter(is_own, saved.sources), None):
+        raise UserError(
+            f"This model has learned from the decisions of {source.name}, so it cannot assess "
+            f"{own.venue.slug}: they are the same venue."
+        )
+
+
+def _start(venue: Venue, options: Options) -> TrainedModel:
+    if not options.model_file:
+        return TrainedModel(Model.untrained(options.seed), NO_ENCODER, [])
+    file = ModelFile.objects.filter(venue=venue, digest=options.model_file).first()
+    if file is None:
+        raise UserError("The saved model that this assessment started from is no longer here.")
+    return TrainedModel.from_bytes(bytes(file.data))

@@ -1,0 +1,100 @@
+from typing import Any
+
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from grading.models import Grader
+from inference.assessment import jobs, shown
+from inference.assessment.forms import AssessForm
+from inference.assessment.plots import Axis
+from inference.assessment.tables import count_by, countable_grades, visible_graders
+from inference.models.runs import Run
+from inference.pgpr.data import Z_90
+from inference.runs import latest_run
+from jobs.runner import unfinished_jobs
+from venues import audit
+from venues.access import Viewer
+from venues.guards import for_chairs
+from venues.paging import page_of
+
+GRADER_ORDERS = {
+    "reliability": ("Least reliable", F("assessment__reliability").asc(nulls_last=True)),
+    "harsh": ("Harshest", F("assessment__bias").asc(nulls_last=True)),
+    "generous": ("Most generous", F("assessment__bias").desc(nulls_last=True)),
+    "id": ("By id", F("external_id").asc()),
+}
+BIAS_AXIS, RELIABILITY_AXIS = Axis(-1.5, 1.5), Axis(0, 20)
+
+
+@for_chairs
+def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    venue = viewer.venue
+    run = latest_run(venue, Run.Kind.ASSESSMENT)
+    form = AssessForm(viewer, run, *([request.POST, request.FILES] if request.method == "POST" else []))
+    if form.is_valid():
+        return redirect("job", venue.slug, jobs.start_assessment(viewer, form.save()).pk)
+    context = {
+        "form": form,
+        "working": unfinished_jobs(venue.pk).filter(kind__in=[jobs.ASSESS, jobs.ENCODE]).first(),
+        "saved": venue.model_files.defer("data").filter(trained_here=True).first(),
+    }
+    if run:
+        context |= _about(run) | shown.overview(viewer, run)
+    return render(request, "assessment/overview.html", context)
+
+
+@for_chairs
+def graders(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    order = request.GET.get("order", "")
+    order = order if order in GRADER_ORDERS else "reliability"
+    listed = visible_graders(viewer).select_related("assessment").order_by(GRADER_ORDERS[order][1], "pk")
+    page = page_of(request, listed)
+    counts = count_by(countable_grades(viewer).filter(grader__in=list(page)), "grader_id")
+    context = {
+        "page": page,
+        "rows": [_grader_row(grader, counts.get(grader.pk, 0)) for grader in page],
+        "order": order,
+        "orders": {key: label for key, (label, _) in GRADER_ORDERS.items()},
+    }
+    if run := latest_run(viewer.venue, Run.Kind.ASSESSMENT):
+        context |= _about(run)
+    return render(request, "assessment/graders.html", context)
+
+
+@for_chairs
+@require_POST
+def save_model(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    shown.current_assessment(viewer.venue)
+    return redirect("job", viewer.venue.slug, jobs.start_saving_model(viewer).pk)
+
+
+@for_chairs
+def download_model(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    file = get_object_or_404(viewer.venue.model_files, trained_here=True)
+    audit.record(viewer, audit.Action.EXPORTED, "The trained model")
+    headers = {"Content-Disposition": content_disposition_header(True, file.name)}
+    return HttpResponse(bytes(file.data), content_type="application/octet-stream", headers=headers)
+
+
+def _about(run: Run) -> dict[str, Any]:
+    return {
+        "run": run,
+        "stale": shown.why_stale(run),
+        "warnings": shown.warnings(run),
+        "summary": shown.summary(run),
+    }
+
+
+def _grader_row(grader: Grader, n_grades: int) -> dict[str, Any]:
+    def plot(axis: Axis, value: float, sd: float) -> dict[str, float]:
+        return axis.interval(value, value - Z_90 * sd, value + Z_90 * sd, 0)
+
+    row: dict[str, Any] = {"id": grader.external_id, "source": grader.source, "n_grades": n_grades}
+    if found := getattr(grader, "assessment", None):
+        row["found"] = found
+        row["bias"] = plot(BIAS_AXIS, found.bias, found.bias_sd)
+        row["reliability"] = plot(RELIABILITY_AXIS, found.reliability, found.reliability_sd)
+    return row
