@@ -25,6 +25,13 @@ LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "", *LOOPBACK_HOSTS]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
+# --- Marketplaces. Their credentials are no settings: see crowd.channels.calls.credential.
+
+MTURK_ENDPOINT = env.str("PEERLENS_MTURK_ENDPOINT", default="")
+PROLIFIC_ENDPOINT = env.str("PEERLENS_PROLIFIC_ENDPOINT", default="https://api.prolific.com")
+PROLIFIC_PROJECT = env.str("PEERLENS_PROLIFIC_PROJECT", default="")
+MARKETPLACE_TIMEOUT = env.float("PEERLENS_MARKETPLACE_TIMEOUT", default=20)
+
 # --- Applications
 
 OWN_APPS = ["peerlens", "crowd", "inference", "grading", "venues", "jobs"]

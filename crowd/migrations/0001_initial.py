@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -42,23 +43,83 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("endpoint", models.URLField(blank=True)),
-                ("graders_per_review", models.PositiveSmallIntegerField(default=3)),
-                ("reviews_per_person", models.PositiveIntegerField(default=1)),
-                ("minutes", models.PositiveSmallIntegerField(default=12, help_text="For one review.")),
-                ("days_open", models.PositiveSmallIntegerField(default=7)),
+                (
+                    "graders_per_review",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(200),
+                        ],
+                    ),
+                ),
+                (
+                    "reviews_per_person",
+                    models.PositiveIntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(500000),
+                        ],
+                    ),
+                ),
+                (
+                    "minutes",
+                    models.PositiveSmallIntegerField(
+                        default=12,
+                        help_text="For one review.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(120),
+                        ],
+                    ),
+                ),
+                (
+                    "days_open",
+                    models.PositiveSmallIntegerField(
+                        default=7,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(365),
+                        ],
+                    ),
+                ),
                 (
                     "reward",
                     models.DecimalField(
-                        decimal_places=2, default=Decimal("0"), help_text="For one review.", max_digits=12
+                        decimal_places=2,
+                        default=Decimal("0"),
+                        help_text="For one review.",
+                        max_digits=12,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
                     ),
                 ),
                 ("currency", models.CharField(default="USD", max_length=3)),
-                ("budget", models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=12)),
+                (
+                    "budget",
+                    models.DecimalField(
+                        decimal_places=2,
+                        default=Decimal("0"),
+                        max_digits=12,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000000),
+                        ],
+                    ),
+                ),
                 (
                     "confirmed_cost",
                     models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=12),
                 ),
-                ("qualifications", models.JSONField(default=dict)),
+                (
+                    "options",
+                    models.JSONField(
+                        blank=True, default=dict, help_text="What only its channel understands."
+                    ),
+                ),
                 (
                     "completion_code",
                     models.CharField(default=crowd.models.fields.completion_code, max_length=20),
@@ -92,16 +153,36 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("exclude_marked", models.BooleanField(default=False)),
-                ("stop_at_sd", models.FloatField(blank=True, null=True)),
+                (
+                    "stop_at_sd",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0.05),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                    ),
+                ),
                 (
                     "rehearsed",
                     models.BooleanField(default=False, help_text="Simulated workers have taken part."),
+                ),
+                (
+                    "restored",
+                    models.BooleanField(default=False, help_text="From an archive, so a record only."),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("published_at", models.DateTimeField(blank=True, null=True)),
                 ("paused_at", models.DateTimeField(blank=True, null=True)),
                 ("closes_at", models.DateTimeField(blank=True, null=True)),
                 ("synced_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "weighed_at",
+                    models.DateTimeField(
+                        blank=True, help_text="The grades last held to `stop_at_sd`.", null=True
+                    ),
+                ),
                 ("sync_error", models.TextField(blank=True)),
                 (
                     "venue",
@@ -194,10 +275,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                (
-                    "key",
-                    models.CharField(default=crowd.models.fields.unguessable, max_length=32, unique=True),
-                ),
+                ("key", models.CharField(default=crowd.models.fields.unguessable, max_length=32)),
                 (
                     "token",
                     models.CharField(default=crowd.models.fields.unguessable, max_length=32, unique=True),
@@ -368,10 +446,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                (
-                    "key",
-                    models.CharField(default=crowd.models.fields.unguessable, max_length=64, unique=True),
-                ),
+                ("key", models.CharField(default=crowd.models.fields.unguessable, max_length=64)),
                 ("amount", models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=12)),
                 ("fee", models.DecimalField(decimal_places=2, default=Decimal("0"), max_digits=12)),
                 ("reason", models.TextField(blank=True)),
@@ -407,7 +482,7 @@ class Migration(migrations.Migration):
                             ("no_work", "Handed in there, but not finished here"),
                             ("bad_receipt", "Handed in without our receipt"),
                             ("wrong_code", "Finished with a wrong completion code"),
-                            ("not_handed_in", "Finished here, but not handed in there"),
+                            ("not_handed_in", "Graded here, but not handed in there"),
                             ("doubtful", "Doubtful work, held for a decision"),
                             ("decided_elsewhere", "Decided on the marketplace, not here"),
                             ("refused", "The marketplace refused a decision"),
@@ -558,6 +633,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="assignment",
             constraint=models.UniqueConstraint(fields=("link", "external_id"), name="one_turn_a_link"),
+        ),
+        migrations.AddConstraint(
+            model_name="payment",
+            constraint=models.UniqueConstraint(fields=("assignment", "key"), name="paid_once"),
         ),
         migrations.AddConstraint(
             model_name="mismatch",

@@ -3,7 +3,8 @@ from decimal import Decimal
 from django.db import models
 from django.urls import reverse
 
-from crowd.models.fields import completion_code, money
+from crowd.models.fields import between, completion_code, money
+from jobs.errors import UserError
 
 
 class Batch(models.Model):
@@ -31,15 +32,17 @@ class Batch(models.Model):
     # Where a real marketplace's ids are valid. Empty for the practice marketplace and for other channels.
     endpoint = models.URLField(blank=True)
 
-    graders_per_review = models.PositiveSmallIntegerField(default=3)
-    reviews_per_person = models.PositiveIntegerField(default=1)
-    minutes = models.PositiveSmallIntegerField(default=12, help_text="For one review.")
-    days_open = models.PositiveSmallIntegerField(default=7)
-    reward = money(help_text="For one review.")
+    graders_per_review = models.PositiveSmallIntegerField(default=3, validators=between(1, 200))
+    reviews_per_person = models.PositiveIntegerField(default=1, validators=between(1, 500_000))
+    minutes = models.PositiveSmallIntegerField(
+        default=12, validators=between(1, 120), help_text="For one review."
+    )
+    days_open = models.PositiveSmallIntegerField(default=7, validators=between(1, 365))
+    reward = money(validators=between(0, 1000), help_text="For one review.")
     currency = models.CharField(max_length=3, default="USD")
-    budget = money()
+    budget = money(validators=between(0, 10**9))
     confirmed_cost = money()
-    qualifications = models.JSONField(default=dict)
+    options = models.JSONField(default=dict, blank=True, help_text="What only its channel understands.")
     completion_code = models.CharField(max_length=20, default=completion_code)
 
     contact = models.EmailField(blank=True)
@@ -49,14 +52,18 @@ class Batch(models.Model):
 
     doubtful = models.CharField(max_length=10, choices=Doubtful, default=Doubtful.PAY)
     exclude_marked = models.BooleanField(default=False)
-    stop_at_sd = models.FloatField(null=True, blank=True)
+    stop_at_sd = models.FloatField(null=True, blank=True, validators=between(0.05, 1))
     rehearsed = models.BooleanField(default=False, help_text="Simulated workers have taken part.")
+    restored = models.BooleanField(default=False, help_text="From an archive, so a record only.")
 
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, blank=True)
     paused_at = models.DateTimeField(null=True, blank=True)
     closes_at = models.DateTimeField(null=True, blank=True)
     synced_at = models.DateTimeField(null=True, blank=True)
+    weighed_at = models.DateTimeField(
+        null=True, blank=True, help_text="The grades last held to `stop_at_sd`."
+    )
     sync_error = models.TextField(blank=True)
 
     class Meta:
@@ -68,6 +75,11 @@ class Batch(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("crowd:batch", args=[self.venue.slug, self.pk])
+
+    def require_original(self) -> None:
+        """The installation that a restored batch came from may still be paying for it."""
+        if self.restored:
+            raise UserError(f"{self.name} was restored from an archive. It is a record only.")
 
     @property
     def is_over(self) -> bool:

@@ -2,6 +2,7 @@ import secrets
 from decimal import Decimal
 from typing import Any
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 
@@ -11,6 +12,10 @@ def unguessable() -> str:
 
 def completion_code() -> str:
     return secrets.token_hex(4).upper()
+
+
+def between(lowest: float, highest: float) -> list[Any]:
+    return [MinValueValidator(lowest), MaxValueValidator(highest)]
 
 
 def money(**options: Any) -> "models.DecimalField[Decimal, Decimal]":

@@ -23,7 +23,7 @@ class Payment(models.Model):
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="payments")
     kind = models.CharField(max_length=10, choices=Kind)
     state = models.CharField(max_length=10, choices=State, default=State.INTENDED)
-    key = models.CharField(max_length=64, default=unguessable, unique=True)
+    key = models.CharField(max_length=64, default=unguessable)
     amount = money()
     fee = money()
     reason = models.TextField(blank=True)
@@ -33,6 +33,7 @@ class Payment(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["assignment", "key"], name="paid_once")]
 
     @property
     def total(self) -> Decimal:
@@ -46,7 +47,7 @@ class Mismatch(models.Model):
         NO_WORK = "no_work", "Handed in there, but not finished here"
         BAD_RECEIPT = "bad_receipt", "Handed in without our receipt"
         WRONG_CODE = "wrong_code", "Finished with a wrong completion code"
-        NOT_HANDED_IN = "not_handed_in", "Finished here, but not handed in there"
+        NOT_HANDED_IN = "not_handed_in", "Graded here, but not handed in there"
         DOUBTFUL = "doubtful", "Doubtful work, held for a decision"
         DECIDED_ELSEWHERE = "decided_elsewhere", "Decided on the marketplace, not here"
         REFUSED = "refused", "The marketplace refused a decision"

@@ -13,7 +13,7 @@ class Listing(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="listings")
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="listings")
     # The key names the listing to the marketplace; the token, in its address, lets workers in.
-    key = models.CharField(max_length=32, default=unguessable, unique=True)
+    key = models.CharField(max_length=32, default=unguessable)
     token = models.CharField(max_length=32, default=unguessable, unique=True)
     external_id = models.CharField(max_length=64, blank=True)
     first_sent_at = models.DateTimeField(null=True)

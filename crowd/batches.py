@@ -1,0 +1,238 @@
+"""A batch's life: draft, cost, publish, pause, resume, extend, stop. These record what should be;
+`crowd.syncing.sync` then makes it so on the channel."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from crowd import ledger, wording
+from crowd.channels import channel_class, channel_of
+from crowd.channels.base import Quote
+from crowd.models import Batch, Item
+from grading.rubric import BEST, WORST
+from inference.assessment.selection import Selection, Strategy, select_reviews
+from jobs.errors import UserError
+from venues import audit
+from venues.access import Viewer
+from venues.models import Role, Venue
+
+State = Batch.State
+
+# A budget that is not given leaves this much room for replacements and bonuses.
+HEADROOM = Decimal("1.25")
+
+
+def choose_reviews(
+    viewer: Viewer,
+    strategy: str | None = None,
+    *,
+    top: int | None = None,
+    percent: float | None = None,
+    enough: int = 3,
+    picked: Sequence[str] = (),
+) -> Selection:
+    """Reviews in the strategy's order, less those that have `enough` grades or are out for grading."""
+    usual = Strategy.ALL if top is None and percent is None else Strategy.ENTROPY
+    strategy, out = strategy or (Strategy.PICKED if picked else usual), reviews_out(viewer.venue)
+    found = select_reviews(
+        viewer, strategy, count=top, percent=percent, enough=enough, out=out, picked=picked
+    )
+    if not found.review_ids:
+        raise UserError(f"No review is left to grade. {passed_over(found)}".strip())
+    return found
+
+
+def passed_over(selection: Selection) -> str:
+    skipped = ", ".join(f"{count} {why}" for why, count in selection.skipped.items())
+    return f"Passed over: {skipped}." if skipped else ""
+
+
+def reviews_out(venue: Venue) -> set[int]:
+    """The reviews that are out for grading. A rehearsal holds none back from real graders."""
+    items = Item.objects.filter(batch__venue=venue, batch__state__in=(State.RUNNING, State.PAUSED), gold=None)
+    return set(items.filter(batch__rehearsed=False).values_list("review", flat=True))
+
+
+def create_batch(
+    viewer: Viewer,
+    channel: str,
+    review_ids: Sequence[int],
+    *,
+    practice: bool = True,
+    gold: Mapping[str, float] | None = None,
+    **terms: Any,
+) -> Batch:
+    """Save a draft. `terms` are fields of Batch, and `gold` gives known grades by reviews' own ids."""
+    kind, venue = channel_class(channel), viewer.venue
+    given = {name: value for name, value in terms.items() if value is not None}
+    batch = Batch(venue=venue, channel=channel, **(kind.defaults | given))
+    batch.name = batch.name or f"Batch {venue.batches.count() + 1}"
+    if kind.outside:
+        batch.contact = batch.contact or _contact(viewer)
+        batch.consent_text = batch.consent_text or wording.CONSENT
+    _validate(batch)
+    kind(batch).prepare(practice)
+    known = _gold_reviews(viewer, batch, gold or {})
+    chosen = [pk for pk in dict.fromkeys(review_ids) if pk not in known]
+    if not chosen:
+        raise UserError("There are no reviews to grade.")
+    with transaction.atomic():
+        batch.save()
+        Item.objects.bulk_create(
+            (
+                Item(
+                    batch=batch,
+                    review_id=pk,
+                    position=position,
+                    wanted=0 if pk in known else batch.graders_per_review,
+                    gold=known.get(pk),
+                )
+                for position, pk in enumerate([*known, *chosen])
+            ),
+            batch_size=2000,
+        )
+    return batch
+
+
+def _contact(viewer: Viewer) -> str:
+    chair = (
+        viewer.member or viewer.venue.members.filter(role=Role.CHAIR).exclude(email="").order_by("pk").first()
+    )
+    return chair.email if chair else ""
+
+
+def _validate(batch: Batch) -> None:
+    try:
+        batch.clean_fields()
+    except ValidationError as error:
+        problems = (
+            f"{name.replace('_', ' ')}: {' '.join(texts)}" for name, texts in error.message_dict.items()
+        )
+        raise UserError("; ".join(problems)) from None
+    if not re.fullmatch("[A-Z]{3}", batch.currency):
+        raise UserError(f"{batch.currency!r} is not a currency's code, such as USD.")
+    if batch.stop_at_sd is not None and math.isnan(batch.stop_at_sd):
+        raise UserError("The uncertainty at which to stop must be a number.")
+
+
+def _gold_reviews(viewer: Viewer, batch: Batch, gold: Mapping[str, float]) -> dict[int, float]:
+    found = dict(viewer.reviews().filter(external_id__in=gold).values_list("external_id", "pk"))
+    for review_id, grade in gold.items():
+        if review_id not in found:
+            raise UserError(f"The gold review {review_id!r} is not among this venue's reviews.")
+        if not WORST <= grade <= BEST:
+            raise UserError(f"The gold grade of {review_id!r} must be from {WORST} to {BEST}.")
+    if gold and batch.reviews_per_person < 2 and batch.channel != "mturk":
+        raise UserError("A gold review is one of each person's reviews, so give them at least two.")
+    return {found[review_id]: grade for review_id, grade in gold.items()}
+
+
+def budget_for(batch: Batch, quote: Quote) -> Decimal:
+    return batch.budget or ledger.to_cent(quote.total * HEADROOM)
+
+
+def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), statement: str = "") -> None:
+    """Launch a draft. `cost` is the amount that the person saw and agreed to."""
+    _require(batch, "published", State.DRAFT)
+    channel = channel_of(batch)
+    if channel.outside and statement not in Batch.Statement.values:
+        raise UserError(
+            "These reviews would leave the committee. A chair must first state that they are public, "
+            "or that their writers agreed."
+        )
+    quote = channel.quote()
+    budget = budget_for(batch, quote)
+    total = ledger.written(quote.total, quote.currency)
+    if cost != quote.total:
+        raise UserError(f"This batch costs {total}. Confirm that amount to publish it.")
+    if budget < quote.total:
+        raise UserError(f"This batch costs {total}, which is more than its budget of {budget}.")
+    if quote.balance is not None and quote.balance < quote.total:
+        raise UserError(f"This batch costs {total}, and the account holds only {quote.balance}.")
+    with transaction.atomic():
+        _require(ledger.hold(batch), "published", State.DRAFT)
+        batch.state, batch.published_at = State.RUNNING, timezone.now()
+        batch.closes_at = batch.published_at + timedelta(days=batch.days_open)
+        batch.budget, batch.confirmed_cost, batch.currency = budget, quote.total, quote.currency
+        if channel.outside:
+            batch.statement, batch.statement_by = statement, viewer.name
+        batch.save()
+        channel.open()
+        terms = f" It costs {total}. {batch.get_statement_display()}" if channel.outside else ""
+        _log(viewer, batch, f"published on {channel.label}.{terms}")
+
+
+def discard(batch: Batch) -> None:
+    with transaction.atomic():
+        _require(ledger.hold(batch), "discarded", State.DRAFT)
+        batch.delete()
+
+
+def pause(viewer: Viewer, batch: Batch) -> None:
+    _change(viewer, batch, "paused", [State.RUNNING], state=State.PAUSED, paused_at=timezone.now())
+
+
+def resume(viewer: Viewer, batch: Batch) -> None:
+    """Go on after a pause, or reopen a batch that was done, to replace grades excluded since."""
+    lost = timezone.now() - batch.paused_at if batch.paused_at else timedelta(0)
+    closes_at = max((batch.closes_at or timezone.now()) + lost, timezone.now() + timedelta(days=1))
+    changes = {"state": State.RUNNING, "paused_at": None, "closes_at": closes_at}
+    _change(viewer, batch, "resumed", [State.PAUSED, State.DONE], **changes)
+
+
+def stop(viewer: Viewer, batch: Batch) -> None:
+    """Offer no more work. Those who are at work may finish, and are paid."""
+    _change(viewer, batch, "stopped", [State.RUNNING, State.PAUSED], state=State.STOPPED)
+
+
+@transaction.atomic
+def extend(viewer: Viewer, batch: Batch, days: int) -> None:
+    if not 1 <= days <= 365:
+        raise UserError("Extend a batch by 1 to 365 days.")
+    now = timezone.now()
+    closes_at = min(max(batch.closes_at or now, now) + timedelta(days=days), now + timedelta(days=365))
+    _change(viewer, batch, "extended", [State.RUNNING, State.PAUSED], closes_at=closes_at)
+    batch.links.filter(expires_at__gt=now).update(expires_at=F("expires_at") + timedelta(days=days))
+
+
+@transaction.atomic
+def set_budget(viewer: Viewer, batch: Batch, budget: Decimal) -> None:
+    held = ledger.hold(batch)
+    promised = held.budget - channel_of(held).room()
+    held.budget = budget
+    _validate(held)
+    if budget < promised:
+        raise UserError(f"{ledger.written(promised, batch.currency)} is already spent or promised.")
+    _change(
+        viewer,
+        batch,
+        f"given a budget of {ledger.written(budget, batch.currency)}",
+        list(State),
+        budget=budget,
+    )
+
+
+@transaction.atomic
+def _change(viewer: Viewer, batch: Batch, verb: str, allowed: list[State], **changes: Any) -> None:
+    _require(ledger.hold(batch), verb, *allowed)
+    Batch.objects.filter(pk=batch.pk).update(**changes)
+    batch.refresh_from_db()
+    _log(viewer, batch, f"{verb}.")
+
+
+def _require(batch: Batch, verb: str, *allowed: State) -> None:
+    if batch.state not in allowed:
+        state = "a draft" if batch.state == State.DRAFT else batch.state
+        raise UserError(f"{batch.name} is {state}, so it cannot be {verb}.")
+
+
+def _log(viewer: Viewer, batch: Batch, what: str) -> None:
+    audit.record(viewer, audit.Action.LAUNCHED, f"{batch.name} {what}")

@@ -1,0 +1,149 @@
+"""What a channel must do. A new channel is one module with a subclass, and a line in CHANNELS."""
+
+from abc import ABC, abstractmethod
+from argparse import ArgumentParser
+from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.utils import timezone
+
+from crowd import leases, ledger
+from crowd.models import Assignment, Batch, Task
+from jobs.errors import UserError
+from jobs.progress import Progress
+
+# Time allowed for a review, as a multiple of the time expected.
+PATIENCE = 5
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What a batch costs if no work has to be replaced."""
+
+    places: int
+    rewards: Decimal = Decimal("0.00")
+    fees: Decimal = Decimal("0.00")
+    currency: str = "USD"
+    balance: Decimal | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def total(self) -> Decimal:
+        return self.rewards + self.fees
+
+
+class Channel(ABC):
+    """A way of getting one batch graded."""
+
+    label: str
+    summary: str
+    # Whether graders are outside the committee, so that the chair's statement and their consent are needed.
+    outside = True
+    # Whether it runs on a marketplace, real or practice.
+    has_marketplace = False
+    # Terms that differ from the model's defaults.
+    defaults: dict[str, Any] = {}
+    # A channel with pages of its own names their routes.
+    launch_route = ""
+    page_route = "crowd:batch"
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+
+    @classmethod  # noqa: B027
+    def add_arguments(cls, parser: ArgumentParser) -> None:
+        """Add the options of `batch create` that only this channel has."""
+
+    @classmethod
+    def options_from(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Turn those options into `Batch.options`."""
+        return {}
+
+    @classmethod
+    def can_go_live(cls) -> bool:
+        """Whether a real marketplace is set up. If so, new batches go there unless told otherwise."""
+        return False
+
+    def prepare(self, practice: bool) -> None:  # noqa: B027
+        """Fill in and check the terms of a batch that is about to be saved as a draft."""
+
+    @abstractmethod
+    def quote(self) -> Quote: ...
+
+    def open(self) -> None:  # noqa: B027
+        """Called once, in the transaction that publishes the batch. It must make no outside call."""
+
+    def collect(self, progress: Progress) -> list[str]:
+        """First half of a sync: take in finished work and pay for it. Returns what went wrong."""
+        return []
+
+    def offer(self, progress: Progress) -> list[str]:
+        """Second half: put out the work that is still wanted, and take back the rest."""
+        return []
+
+    def warnings(self) -> list[str]:
+        """What the admin should know about a published batch."""
+        return []
+
+    def status_lines(self) -> list[str]:
+        """What commands print about the batch, beyond its progress."""
+        return []
+
+    def reserved(self) -> Decimal:
+        """What work on offer or under way may yet cost, beyond the ledger's lines."""
+        return Decimal(0)
+
+    def room(self) -> Decimal:
+        """The part of the budget that is neither spent nor promised."""
+        return self.batch.budget - ledger.total(ledger.payments(self.batch)) - self.reserved()
+
+    def require_room(self, amount: Decimal) -> None:
+        if amount > (room := self.room()):
+            needed, left = (ledger.written(value, self.batch.currency) for value in (amount, room))
+            raise UserError(f"That costs {needed}, and the budget has {left} left. Raise the budget first.")
+
+    def place_cost(self) -> Decimal:
+        """The least that more work can cost."""
+        listing = self.batch.listings.order_by("pk").last()
+        return listing.reward + listing.fee if listing else self.batch.reward
+
+    def bonus_fee(self, amount: Decimal) -> Decimal:
+        return Decimal(0)
+
+    @property
+    def is_practice(self) -> bool:
+        return self.has_marketplace and not self.batch.endpoint
+
+    @property
+    def is_open(self) -> bool:
+        """Whether new people may start."""
+        batch = self.batch
+        return batch.state == Batch.State.RUNNING and not (
+            batch.closes_at and batch.closes_at < timezone.now()
+        )
+
+    @property
+    def time_allowed(self) -> timedelta:
+        """For one review."""
+        return timedelta(minutes=max(PATIENCE * self.batch.minutes, 15))
+
+    @property
+    def framed_by(self) -> str:
+        """The origin that may frame the worker's pages and be sent their forms, if any."""
+        return ""
+
+    def ending(self, assignment: Assignment) -> dict[str, str]:
+        """What the last page offers: a `code`, a `return_url`, or a `receipt` to post to a `submit_url`."""
+        return {}
+
+    def next_task(self, assignment: Assignment) -> Task | None:
+        """An outsider's next review: a gold one first, if the batch has any. The assignment's row is held."""
+        if assignment.tasks.filter(item__gold__isnull=False).exclude(state=Task.State.SKIPPED).exists():
+            gold = None
+        else:
+            gold = leases.unseen_by(assignment.grader, self.batch).exclude(gold=None).order_by("?").first()
+        if gold:
+            return Task.objects.create(item=gold, grader=assignment.grader, assignment=assignment)
+        return leases.claim(assignment, timezone.now() + self.time_allowed)

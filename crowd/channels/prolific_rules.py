@@ -1,0 +1,82 @@
+"""Prolific's rules on pay, on who may take part, and on rejection."""
+
+import statistics
+from decimal import Decimal
+from typing import Any
+
+from crowd import ledger
+from crowd.checks import Mark
+from crowd.models import Assignment, Batch
+from jobs.errors import UserError
+
+MINIMUM_HOURLY = {"USD": Decimal(8), "GBP": Decimal(6)}
+COUNTRIES = {"GB": "0", "US": "1"}
+FLUENT_ENGLISH = {"filter_id": "fluent-languages", "selected_values": ["19"]}
+LONGEST_PLACE_MINUTES = 240
+SHORTEST_MESSAGE = 100
+# From this length on, one failed check is not enough.
+LONG_STUDY_MINUTES = 5
+
+
+def check_terms(batch: Batch) -> None:
+    if batch.minutes * batch.reviews_per_person > LONGEST_PLACE_MINUTES:
+        raise UserError(f"A place on Prolific can take at most {LONGEST_PLACE_MINUTES} minutes.")
+    if batch.options.get("masters") or batch.options.get("custom"):
+        raise UserError("Masters and custom qualifications exist only on MTurk.")
+    if others := set(batch.options.get("countries", [])) - COUNTRIES.keys():
+        raise UserError(f"On Prolific, Peerlens can select only GB and US, not {', '.join(sorted(others))}.")
+
+
+def filters(wanted: dict[str, Any]) -> list[dict[str, Any]]:
+    chosen: list[dict[str, Any]] = [FLUENT_ENGLISH]
+    for name, filter_id, upper in [
+        ("min_approval", "approval_rate", 100),
+        ("min_approved", "approval_numbers", 100_000),
+    ]:
+        if lower := wanted.get(name):
+            chosen.append({"filter_id": filter_id, "selected_range": {"lower": lower, "upper": upper}})
+    if countries := wanted.get("countries"):
+        values = [COUNTRIES[code] for code in countries]
+        chosen.append({"filter_id": "current-country-of-residence", "selected_values": values})
+    return chosen
+
+
+def pay_warnings(hourly: Decimal, currency: str, basis: str) -> list[str]:
+    minimum = MINIMUM_HOURLY.get(currency, MINIMUM_HOURLY["USD"])
+    if hourly >= minimum:
+        return []
+    return [
+        f"{basis} {ledger.written(hourly, currency)} an hour, below Prolific's minimum of "
+        f"{ledger.written(minimum, currency)}. Prolific can freeze an account that underpays: "
+        "raise the reward, or make it up with bonuses."
+    ]
+
+
+def rejection_ground(assignment: Assignment, message: str) -> str:
+    ground = _ground(assignment)
+    if not ground:
+        raise UserError(
+            "Prolific's rules do not allow this rejection. They allow one for unfinished work, for failed "
+            "instructed checks (two, if the study takes five minutes or more) and for a time three standard "
+            "deviations under the mean. Pay for it, or ask for a return."
+        )
+    if len(message) < SHORTEST_MESSAGE:
+        raise UserError(f"Prolific needs a reason of at least {SHORTEST_MESSAGE} characters.")
+    return ground
+
+
+def _ground(assignment: Assignment) -> str:
+    """Only the instructed check counts: the paper's tests comprehension, and gold is a measure of our own."""
+    if assignment.finished_at is None:
+        return "NO_DATA"
+    batch = assignment.batch
+    seconds = (assignment.finished_at - assignment.started_at).total_seconds()
+    failed = sum(Mark.INSTRUCTED in marks for marks in assignment.tasks.values_list("marks", flat=True))
+    is_long = max(batch.minutes * batch.reviews_per_person, seconds / 60) >= LONG_STUDY_MINUTES
+    if failed >= (2 if is_long else 1):
+        return "FAILED_CHECK"
+    spans = batch.assignments.exclude(finished_at=None).values_list("started_at", "finished_at")
+    times = [(end - start).total_seconds() for start, end in spans if end]
+    if len(times) > 1 and seconds < statistics.mean(times) - 3 * statistics.stdev(times):
+        return "TOO_QUICKLY"
+    return ""

@@ -1,0 +1,172 @@
+"""The terms of a new batch, and the other values that chairs type."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from crowd import batches, wording
+from crowd.channels import channel_class
+from crowd.models import Batch
+from inference.assessment.selection import Strategy
+from jobs.errors import UserError
+from venues.access import Viewer
+
+SECTIONS = {
+    "Which reviews": ("name", "strategy", "amount", "unit", "picked", "graders_per_review"),
+    "Pay": ("practice", "reward", "currency", "minutes", "reviews_per_person", "budget", "days_open"),
+    "Who may take part": ("masters", "min_approval", "min_approved", "countries", "custom"),
+    "Quality control": ("gold", "exclude_marked", "doubtful", "stop_at_sd"),
+    "What workers see first": ("contact", "consent_text"),
+}
+QUALIFICATIONS = SECTIONS["Who may take part"]
+NOT_ASKED = {
+    "mturk": ("currency", "reviews_per_person"),
+    "prolific": ("currency", "masters", "custom"),
+    "link": ("practice", "doubtful", *QUALIFICATIONS),
+}
+
+
+class BatchForm(forms.ModelForm):
+    strategy = forms.ChoiceField(label="Reviews", choices=Strategy.choices)
+    amount = forms.FloatField(
+        label="How many", min_value=0, required=False, initial=10, help_text="Of those, from the top."
+    )
+    unit = forms.ChoiceField(
+        label="Counted as", choices=[("percent", "Percent of all reviews"), ("top", "Reviews")]
+    )
+    picked = forms.CharField(label="Your list", required=False, help_text="If you pick: the reviews' ids.")
+    practice = forms.BooleanField(
+        label="Use the practice marketplace, where no real money moves", required=False
+    )
+    budget = forms.DecimalField(
+        min_value=Decimal("0.01"),
+        decimal_places=2,
+        required=False,
+        help_text="A hard limit, fees, replacements and bonuses included. Empty means the cost plus 25%.",
+    )
+    masters = forms.BooleanField(label="Masters only, for 5% more in fees", required=False)
+    min_approval = forms.IntegerField(
+        label="Least approval rate (%)", min_value=0, max_value=100, required=False
+    )
+    min_approved = forms.IntegerField(
+        label="Least number of approved tasks", min_value=0, max_value=100_000, required=False
+    )
+    countries = forms.CharField(required=False, help_text="Such as US, GB. Empty means anywhere.")
+    custom = forms.CharField(label="Your own qualifications", required=False, help_text="Their type ids.")
+    gold = forms.CharField(
+        label="Gold reviews",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Reviews whose grade you know, one a line, such as r17=3.5. "
+        "A grader who misses one by more than a point is left out.",
+    )
+
+    class Meta:
+        model = Batch
+        fields = [
+            "name",
+            "graders_per_review",
+            "reward",
+            "currency",
+            "minutes",
+            "reviews_per_person",
+            "days_open",
+            "exclude_marked",
+            "doubtful",
+            "stop_at_sd",
+            "contact",
+            "consent_text",
+        ]
+        labels = {
+            "reward": "Reward",
+            "minutes": "Expected minutes",
+            "exclude_marked": "Leave out work that is implausibly fast or identical, even if it is not both",
+            "doubtful": "Doubtful work",
+            "stop_at_sd": "Stop asking for grades on a review once its quality is known to within",
+            "contact": "Contact address",
+        }
+        help_texts = {
+            "reviews_per_person": "Several, because one grade cannot reveal a person's bias.",
+            "stop_at_sd": "A standard deviation in grade points, such as 0.25. Empty means never.",
+        }
+        widgets = {"consent_text": forms.Textarea({"rows": 6})}
+
+    def __init__(self, viewer: Viewer, channel: str, data: Any = None) -> None:
+        self.viewer, self.channel, kind = viewer, channel, channel_class(channel)
+        initial = {"contact": viewer.member.email if viewer.member else "", "consent_text": wording.CONSENT}
+        super().__init__(data, initial=initial | kind.defaults | {"practice": not kind.can_go_live()})
+        self.fields["name"].required = False
+        self.fields["practice"].disabled = not kind.can_go_live()
+        for name in NOT_ASKED.get(channel, ()):
+            del self.fields[name]
+
+    def sections(self) -> Iterator[tuple[str, list[forms.BoundField]]]:
+        for title, names in SECTIONS.items():
+            if fields := [self[name] for name in names if name in self.fields]:
+                yield title, fields
+
+    def save_draft(self) -> Batch:
+        terms = dict(self.cleaned_data)
+        strategy, amount, unit, picked = (
+            terms.pop(name) for name in ("strategy", "amount", "unit", "picked")
+        )
+        if strategy in (Strategy.ALL, Strategy.PICKED):
+            amount = None
+        elif amount is None or (unit == "top" and amount != int(amount)):
+            raise UserError("Say how many reviews: a whole number, or a percentage.")
+        options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})
+        gold = gold_grades(terms.pop("gold").splitlines())
+        selection = batches.choose_reviews(
+            self.viewer,
+            strategy,
+            top=int(amount) if amount is not None and unit == "top" else None,
+            percent=amount if unit == "percent" else None,
+            enough=terms["graders_per_review"],
+            picked=picked.replace(",", " ").split(),
+        )
+        self.passed_over = batches.passed_over(selection)
+        return batches.create_batch(
+            self.viewer, self.channel, selection.review_ids, gold=gold, options=options, **terms
+        )
+
+
+def qualifications(given: dict[str, Any]) -> dict[str, Any]:
+    """Who may take part, as `Batch.options` holds it."""
+    wanted = {name: given[name] for name in QUALIFICATIONS if given.get(name)}
+    for name, pattern, what, most in [
+        ("countries", "[A-Z]{2}", "two-letter country codes", 30),
+        ("custom", "[A-Z0-9]{1,64}", "qualification type ids", 6),
+    ]:
+        if name in wanted:
+            wanted[name] = wanted[name].upper().replace(",", " ").split()
+            if len(wanted[name]) > most or not all(re.fullmatch(pattern, each) for each in wanted[name]):
+                raise UserError(f"Give up to {most} {what}, with commas between them.")
+    if wanted.get("min_approval", 0) > 100:
+        raise UserError("An approval rate is at most 100.")
+    return wanted
+
+
+def gold_grades(lines: list[str]) -> dict[str, float]:
+    grades = {}
+    for line in filter(str.strip, lines):
+        review_id, _, grade = line.rpartition("=")
+        try:
+            grades[review_id.strip()] = float(grade)
+        except ValueError:
+            raise UserError(f"Write a gold review as its id, =, and its grade, not as {line!r}.") from None
+    return grades
+
+
+def amount_in(text: str) -> Decimal:
+    if not re.fullmatch(r"[0-9]{1,10}(\.[0-9]{1,2})?", text.strip()):
+        raise UserError(f"{text!r} is not an amount, such as 1.80.")
+    return Decimal(text)
+
+
+def count_in(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text.strip()):
+        raise UserError(f"{text!r} is not a whole number.")
+    return int(text)

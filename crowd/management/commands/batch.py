@@ -1,0 +1,243 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from crowd import batches, decisions, ledger, mismatches, syncing, tables
+from crowd.channels import channel_class, channel_of
+from crowd.channels.link import OpenLink
+from crowd.forms import gold_grades, qualifications
+from crowd.management.batch_arguments import TERMS, add_actions
+from crowd.models import Assignment, Batch
+from crowd.practice import local
+from crowd.status import status_of
+from inference.exports.table import Table
+from jobs.commands import PeerlensCommand
+from jobs.errors import UserError
+from venues.access import Viewer
+from venues.services import get_venue
+
+
+class Command(PeerlensCommand):
+    help = "Send reviews out for grading: create, publish, sync, status, stop and more."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_actions(parser)
+
+    def handle(self, action: str, **options: Any) -> None:
+        self.options = options
+        with local.served():
+            if action == "create":
+                self.create(Viewer.operator(get_venue(options["venue"])))
+                return
+            for batch in self.batches_named(options["batch"], action):
+                getattr(self, action.replace("-", "_"))(Viewer.operator(batch.venue), batch)
+
+    def batches_named(self, name: str | None, action: str) -> list[Batch]:
+        """A batch by its number. `status` and `sync` also take a venue, or nothing for all."""
+        if name and name.isdecimal() and (batch := Batch.objects.filter(pk=name[:18]).first()):
+            return [batch]
+        if action not in ("status", "sync"):
+            raise UserError(f"There is no batch number {name}. `peerlens batch status` lists them.")
+        found = syncing.due() if action == "sync" else Batch.objects.all()
+        found = found.filter(venue=get_venue(name)) if name else found
+        if not found:
+            self.say(f"There is no batch{' to sync' if action == 'sync' else ''}.")
+        return list(found)[::-1]
+
+    def create(self, viewer: Viewer) -> None:
+        given = self.options
+        kind = channel_class(given["channel"])
+        if kind.outside and not any(given[name] for name in ("top", "percent", "all", "reviews", "strategy")):
+            raise UserError("Say which reviews to send out: --top N, --percent P, --reviews or --all.")
+        selection = batches.choose_reviews(
+            viewer,
+            None if given["reviews"] else given["strategy"],
+            top=given["top"],
+            percent=given["percent"],
+            enough=given["graders_per_review"] or 3,
+            picked=given["reviews"].split(",") if given["reviews"] else (),
+        )
+        batch = batches.create_batch(
+            viewer,
+            given["channel"],
+            selection.review_ids,
+            practice=given["practice"] or not kind.can_go_live(),
+            gold=gold_grades(given["gold"]),
+            options=qualifications(given) | kind.options_from(given),
+            **{name: given[name] for name in TERMS},
+        )
+        if selection.skipped:
+            self.say(batches.passed_over(selection))
+        self.status(viewer, batch)
+
+    def publish(self, viewer: Viewer, batch: Batch) -> None:
+        batches.publish(viewer, batch, cost=self.options["confirm_cost"], statement=self.options["statement"])
+        self.sync(viewer, batch)
+
+    def sync(self, viewer: Viewer, batch: Batch) -> None:
+        with self.progress() as progress:
+            report = syncing.sync(batch, progress)
+        if report.collected:
+            self.say(str(report))
+        self.status(viewer, batch)
+        if report.errors:
+            raise UserError(
+                f"{report.errors[0]} Nothing is lost: run `peerlens batch sync {batch.pk}` again."
+            )
+
+    def status(self, viewer: Viewer, batch: Batch) -> None:
+        channel = channel_of(batch)
+        self.say(f"Batch {batch.pk}, “{batch.name}” of {batch.venue.slug}, {channel.label}: {batch.state}")
+        lines = (
+            self.draft_lines(batch)
+            if batch.state == Batch.State.DRAFT
+            else self.progress_lines(viewer, batch)
+        )
+        for line in [*channel.status_lines(), *lines]:
+            self.say(f"  {line}")
+
+    def draft_lines(self, batch: Batch) -> list[str]:
+        channel = channel_of(batch)
+        size = f"{batch.items.filter(gold=None).count()} reviews, {batch.graders_per_review} graders each"
+        if not channel.outside:
+            return [size, f"To publish: peerlens batch publish {batch.pk}"]
+        quote = channel.quote()
+        total, rewards, fees, budget, hourly = (
+            ledger.written(amount, quote.currency)
+            for amount in (
+                quote.total,
+                quote.rewards,
+                quote.fees,
+                batches.budget_for(batch, quote),
+                batch.hourly_pay,
+            )
+        )
+        return [
+            size,
+            f"Cost {total}: {rewards} for {quote.places} places and {fees} in fees, at {hourly} an hour",
+            f"Hard budget {budget}, with replacements and bonuses",
+            *(f"Warning: {warning}" for warning in quote.warnings),
+            "To publish, the chair must state that the reviews are public, or that their writers agreed:",
+            f"  peerlens batch publish {batch.pk} --confirm-cost {quote.total} --statement public|agreed",
+        ]
+
+    def progress_lines(self, viewer: Viewer, batch: Batch) -> list[str]:
+        status = status_of(viewer, batch)
+        spent, promised, budget = (
+            ledger.written(amount, batch.currency) for amount in (status.spent, status.promised, batch.budget)
+        )
+        lines = [
+            f"{status.counted} of {status.wanted} grades on {status.reviews} reviews; "
+            f"{status.under_way} under way, {status.left_out} left out",
+            batch.rehearsed and "Simulated workers took part",
+            batch.budget and f"Spent {spent} and promised {promised}, of {budget}",
+            status.hourly_pay
+            and f"{ledger.written(status.hourly_pay, batch.currency)} an hour at the median pace",
+            status.agreement is not None and f"Agreement (Krippendorff's alpha): {status.agreement:.2f}",
+            status.cases and f"{status.cases} to decide: peerlens batch queue {batch.pk}",
+            *(f"Warning: {warning}" for warning in status.warnings),
+        ]
+        return [str(line) for line in lines if line]
+
+    def pause(self, viewer: Viewer, batch: Batch) -> None:
+        batches.pause(viewer, batch)
+        self.sync(viewer, batch)
+
+    def resume(self, viewer: Viewer, batch: Batch) -> None:
+        batches.resume(viewer, batch)
+        self.sync(viewer, batch)
+
+    def stop(self, viewer: Viewer, batch: Batch) -> None:
+        if batch.state == Batch.State.DRAFT:
+            batches.discard(batch)
+            self.say("The draft is discarded.")
+            return
+        if not batch.is_over:
+            batches.stop(viewer, batch)
+        self.sync(viewer, batch)
+
+    def extend(self, viewer: Viewer, batch: Batch) -> None:
+        batches.extend(viewer, batch, self.options["days"])
+        self.sync(viewer, batch)
+
+    def budget(self, viewer: Viewer, batch: Batch) -> None:
+        batches.set_budget(viewer, batch, self.options["amount"])
+        (self.status if batch.state == Batch.State.DRAFT else self.sync)(viewer, batch)
+
+    def rehearse(self, viewer: Viewer, batch: Batch) -> None:
+        from crowd.rehearsal import rehearse
+
+        with self.progress() as progress:
+            rehearse(batch, progress, seed=self.options["seed"], limit=self.options["limit"])
+        self.status(viewer, batch)
+
+    def queue(self, viewer: Viewer, batch: Batch) -> None:
+        cases = mismatches.waiting(batch).select_related("assignment")
+        for case in cases:
+            self.say(f"Case {case.pk}: {case.get_kind_display()}. {case.detail}".rstrip())
+            if case.assignment and (actions := decisions.actions_for(case.assignment)):
+                self.say(f"  peerlens batch decide {batch.pk} {case.assignment.pk} {'|'.join(actions)}")
+            self.say(f"  peerlens batch resolve {batch.pk} {case.pk} {'|'.join(decisions.answers_for(case))}")
+        if not cases:
+            self.say("There is nothing to decide.")
+
+    def decide(self, viewer: Viewer, batch: Batch) -> None:
+        decisions.decide(viewer, self.assignment(batch), self.options["decision"], self.options["reason"])
+        self.sync(viewer, batch)
+
+    def resolve(self, viewer: Viewer, batch: Batch) -> None:
+        case = batch.mismatches.filter(pk=self.options["case"]).first()
+        if case is None:
+            raise UserError(f"{batch.name} has no case {self.options['case']}.")
+        decisions.resolve(viewer, case, self.options["answer"])
+        self.sync(viewer, batch)
+
+    def bonus(self, viewer: Viewer, batch: Batch) -> None:
+        given, assignment = self.options, self.assignment(batch)
+        # By default the amount is the key, so that running the command again does not pay again.
+        key = given["key"] or f"{given['amount'] * 100:.0f}"
+        payment = decisions.give_bonus(viewer, assignment, given["amount"], given["reason"], key)
+        if payment.state != payment.State.INTENDED:
+            self.warn(f"This bonus is already {payment.state}. To give another, add --key and a new word.")
+        self.sync(viewer, batch)
+
+    def assignment(self, batch: Batch) -> Assignment:
+        name = self.options["assignment"]
+        found = batch.assignments.filter(external_id=name)
+        found = found.exclude(state=Assignment.State.LAPSED) if len(found) > 1 else found
+        if not found and name.isdecimal():
+            found = batch.assignments.filter(pk=name[:18])
+        if len(found) != 1:
+            raise UserError(
+                f"{batch.name} has {'several assignments' if found else 'no assignment'} {name!r}."
+            )
+        return found[0]
+
+    def ledger(self, viewer: Viewer, batch: Batch) -> None:
+        self.write(tables.payments(viewer, batch))
+
+    def link(self, viewer: Viewer, batch: Batch) -> None:
+        if self.options["revoke"]:
+            self.open_link(batch).revoke(viewer, self.options["revoke"])
+        else:
+            days = self.options["days"] or batch.days_open
+            self.open_link(batch).add_link(self.options["label"], self.options["cap"], days)
+        self.status(viewer, batch)
+
+    def codes(self, viewer: Viewer, batch: Batch) -> None:
+        if not self.open_link(batch).batch.reward:
+            raise UserError(f"{batch.name} is unpaid, so its links need no codes.")
+        self.write(tables.codes([link for link in batch.links.all() if link.is_live]))
+
+    def owed(self, viewer: Viewer, batch: Batch) -> None:
+        if self.options["mark_paid"] is not None:
+            self.open_link(batch).mark_paid(viewer, self.options["mark_paid"])
+        self.write(tables.owed(self.open_link(batch)))
+
+    def open_link(self, batch: Batch) -> OpenLink:
+        channel = channel_of(batch)
+        if not isinstance(channel, OpenLink):
+            raise UserError(f"{batch.name} is not an open link's batch.")
+        return channel
+
+    def write(self, table: Table) -> None:
+        self.stdout.write(tables.as_csv(table), ending="")

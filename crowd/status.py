@@ -1,0 +1,139 @@
+"""A batch's figures, as one viewer may see them."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Count, F, Q, QuerySet, Sum
+
+from crowd import ledger, mismatches
+from crowd.channels import channel_of
+from crowd.channels.base import Channel
+from crowd.models import Assignment, Batch, Item, Mismatch, Task
+from venues.access import Viewer
+
+COUNTED = Q(holds_place=True, state=Task.State.RECORDED)
+
+
+@dataclass(frozen=True)
+class Status:
+    reviews: int
+    wanted: int
+    counted: int
+    under_way: int
+    left_out: int
+    closed_early: int
+    graders: int
+    spent: Decimal
+    promised: Decimal
+    room: Decimal
+    median_seconds: float | None
+    hourly_pay: Decimal | None
+    agreement: float | None
+    cases: int
+    warnings: list[str]
+
+    @property
+    def to_come(self) -> int:
+        return max(self.wanted - self.counted - self.under_way, 0)
+
+    @property
+    def median_minutes(self) -> float | None:
+        return None if self.median_seconds is None else self.median_seconds / 60
+
+
+def visible(viewer: Viewer, review: str) -> Q:
+    """Leaves out conflicts, and the viewer's own reviews: nobody learns who graded them."""
+    return viewer.paper_filter(f"{review}__paper_id") & ~Q(**{f"{review}__in": viewer.own_review_ids})
+
+
+def visible_items(viewer: Viewer) -> QuerySet[Item]:
+    return Item.objects.filter(visible(viewer, "review"), batch__venue=viewer.venue)
+
+
+def visible_tasks(viewer: Viewer) -> QuerySet[Task]:
+    return Task.objects.filter(visible(viewer, "item__review"), item__batch__venue=viewer.venue)
+
+
+def visible_assignments(viewer: Viewer, batch: Batch) -> QuerySet[Assignment]:
+    """A HIT is about one review, so its assignments are hidden with that review."""
+    return batch.assignments.filter(Q(listing__item=None) | Q(listing__item__in=visible_items(viewer)))
+
+
+def visible_cases(viewer: Viewer, batch: Batch) -> QuerySet[Mismatch]:
+    return batch.mismatches.filter(Q(assignment=None) | Q(assignment__in=visible_assignments(viewer, batch)))
+
+
+def status_of(viewer: Viewer, batch: Batch) -> Status:
+    channel = channel_of(batch)
+    items = visible_items(viewer).filter(batch=batch, gold=None)
+    tasks = visible_tasks(viewer).filter(item__batch=batch, item__gold=None)
+    totals = items.aggregate(
+        reviews=Count("pk"),
+        open=Sum("wanted", filter=Q(closed=False), default=0),
+        closed=Count("pk", filter=Q(closed=True)),
+    )
+    counts = tasks.aggregate(
+        counted=Count("pk", filter=COUNTED),
+        counted_on_closed=Count("pk", filter=COUNTED & Q(item__closed=True)),
+        under_way=Count(
+            "pk",
+            filter=Q(state__in=(Task.State.OPEN, Task.State.ANSWERED))
+            & (
+                Q(holds_place=True)
+                | Q(assignment__listing__item__isnull=False, assignment__state__in=("working", "finished"))
+            ),
+        ),
+        left_out=Count("pk", filter=Q(state=Task.State.RECORDED, holds_place=False)),
+        graders=Count("grader", filter=Q(state=Task.State.RECORDED), distinct=True),
+    )
+    seconds = _median_seconds(tasks)
+    spent, room = ledger.spent(batch), channel.room()
+    wanted = totals["open"] + counts.pop("counted_on_closed")
+    return Status(
+        reviews=totals["reviews"],
+        wanted=wanted,
+        closed_early=totals["closed"],
+        spent=spent,
+        promised=batch.budget - room - spent,
+        room=room,
+        median_seconds=seconds,
+        hourly_pay=ledger.to_cent(batch.reward * 3600 / Decimal(seconds))
+        if seconds and batch.reward
+        else None,
+        agreement=agreement(tasks.filter(COUNTED)),
+        cases=mismatches.waiting(batch).filter(pk__in=visible_cases(viewer, batch)).count(),
+        warnings=channel.warnings() + _obstacles(channel, room, wanted - counts["counted"]),
+        **counts,
+    )
+
+
+def _obstacles(channel: Channel, room: Decimal, missing: int) -> list[str]:
+    batch = channel.batch
+    if batch.state != Batch.State.RUNNING or missing <= 0:
+        return []
+    if not channel.is_open:
+        return ["Its time is up and grades are missing. Extend it or stop it."]
+    if room < channel.place_cost():
+        return ["The budget has no room for another place, so work that is left out will not be replaced."]
+    return []
+
+
+def _median_seconds(tasks: QuerySet[Task]) -> float | None:
+    times = tasks.filter(state=Task.State.RECORDED, seconds__isnull=False).order_by("seconds")
+    if not (count := times.count()):
+        return None
+    middle = times.values_list("seconds", flat=True)[(count - 1) // 2 : count // 2 + 1]
+    return sum(seconds or 0 for seconds in middle) / len(middle)
+
+
+def agreement(tasks: QuerySet[Task]) -> float | None:
+    """Krippendorff's alpha of the overall grades, on an interval scale: 0 is chance and 1 is perfect."""
+    grade = F("grade__overall")
+    sums = tasks.values("item").annotate(n=Count("grade"), total=Sum(grade), squares=Sum(grade * grade))
+    reviews = list(sums.filter(n__gt=1).values_list("n", "total", "squares"))
+    if len(reviews) < 2:
+        return None
+    n, total, squares = map(sum, zip(*reviews, strict=True))
+    expected = (n * squares - total**2) / (n - 1)
+    observed = sum((n * squares - total**2) / (n - 1) for n, total, squares in reviews)
+    return 1 - observed / expected if expected > 1e-9 * n else None

@@ -1,0 +1,100 @@
+"""One round of a batch's upkeep: collect, pay, replace, close. It is safe to run at any time, and to kill."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from filelock import FileLock, Timeout
+
+from crowd import leases, results
+from crowd.channels import channel_of
+from crowd.models import Assignment, Batch, Listing, Payment, Task
+from crowd.stopping import close_tight_reviews
+from jobs.errors import UserError
+from jobs.progress import Progress, silent
+
+# PostgreSQL's advisory locks share one namespace. This half of the key keeps ours apart.
+LOCK_SPACE = 0x63726F77
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    collected: int = 0
+    errors: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"Collected {self.collected} new grade{'' if self.collected == 1 else 's'}."
+
+
+def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> SyncReport:
+    """Failed calls are reported, not raised: what they left undone is done by the next sync."""
+    batch.require_original()
+    with _turn(batch, wait) as ours:
+        batch.refresh_from_db()
+        if batch.state == Batch.State.DRAFT:
+            raise UserError(f"{batch.name} is a draft. Publish it first.")
+        if not ours:
+            return SyncReport()
+        recorded = Task.objects.filter(item__batch=batch, state=Task.State.RECORDED)
+        before = recorded.count()
+        channel = channel_of(batch)
+        errors = channel.collect(progress)
+        if channel.outside:
+            _take_stock(batch)
+        batch.refresh_from_db()
+        errors = list(dict.fromkeys(errors + channel.offer(progress)))
+        Batch.objects.filter(pk=batch.pk).update(synced_at=timezone.now(), sync_error=" ".join(errors[:3]))
+        batch.refresh_from_db()
+        return SyncReport(recorded.count() - before, errors)
+
+
+def _take_stock(batch: Batch) -> None:
+    leases.expire(batch)
+    results.settle_places(batch)
+    batch.items.filter(review__removed=True, closed=False).update(closed=True)
+    close_tight_reviews(batch)
+    if not results.missing_grades(batch):
+        Batch.objects.filter(pk=batch.pk, state=Batch.State.RUNNING).update(state=Batch.State.DONE)
+
+
+def due() -> QuerySet[Batch]:
+    """Batches that are under way, or that have ended with something still to collect, close or pay."""
+    listed = Listing.objects.filter(batch=OuterRef("pk"), retired=False)
+    decided = Assignment.objects.filter(batch=OuterRef("pk")).exclude(decision="")
+    unpaid = Payment.objects.filter(
+        assignment__listing__batch=OuterRef("pk"), state__in=(Payment.State.INTENDED, Payment.State.SENDING)
+    )
+    under_way = Q(state__in=(Batch.State.RUNNING, Batch.State.PAUSED))
+    return Batch.objects.filter(under_way | Exists(listed) | Exists(decided) | Exists(unpaid), restored=False)
+
+
+@contextmanager
+def _turn(batch: Batch, wait: bool) -> Iterator[bool]:
+    """One sync of a batch at a time. Both kinds of lock end with the process that holds them."""
+    if connection.vendor == "postgresql":
+        key = [LOCK_SPACE, batch.pk]
+        ours = _postgresql("pg_advisory_lock" if wait else "pg_try_advisory_lock", key) is not False
+        try:
+            yield ours
+        finally:
+            if ours:
+                _postgresql("pg_advisory_unlock", key)
+        return
+    lock = FileLock(settings.PEERLENS_HOME / f"batch-{batch.pk}.lock")
+    try:
+        held = lock.acquire(blocking=wait)
+    except Timeout:
+        yield False
+        return
+    with held:
+        yield True
+
+
+def _postgresql(function: str, key: list[int]) -> object:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s::int, %s::int)", key)
+        return cursor.fetchone()[0]

@@ -1,0 +1,73 @@
+"""From the terms of a batch, through its cost, to publishing it."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from crowd import batches
+from crowd.channels import CHANNELS, channel_class, channel_of
+from crowd.forms import BatchForm, amount_in
+from crowd.jobs import start_sync
+from crowd.models import Batch
+from crowd.status import visible_items
+from crowd.views.common import outside_batch
+from jobs.errors import UserError
+from venues.access import Viewer
+from venues.guards import for_chairs
+from venues.paging import page_of
+
+
+@for_chairs
+def new(request: HttpRequest, viewer: Viewer, channel: str) -> HttpResponse:
+    if channel not in CHANNELS or not channel_class(channel).outside:
+        raise Http404
+    form = BatchForm(viewer, channel, request.POST or None)
+    if form.is_valid():
+        try:
+            batch = form.save_draft()
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            if form.passed_over:
+                messages.info(request, form.passed_over)
+            return redirect(batch)
+    kind = channel_class(channel)
+    return render(request, "crowd/new.html", {"form": form, "label": kind.label, "summary": kind.summary})
+
+
+def draft_page(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    channel = channel_of(batch)
+    items = visible_items(viewer).filter(batch=batch).select_related("review__paper").order_by("position")
+    context = {
+        "batch": batch,
+        "channel": channel,
+        "page": page_of(request, items, 15),
+        "statements": Batch.Statement.choices,
+    }
+    try:
+        quote = channel.quote()
+        context |= {"quote": quote, "budget": batches.budget_for(batch, quote)}
+    except UserError as error:
+        context["error"] = str(error)
+    return render(request, "crowd/draft.html", context)
+
+
+@outside_batch
+@require_POST
+def publish(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    if not request.POST.get("cost"):
+        raise UserError("Confirm the cost to publish the batch.")
+    batches.publish(
+        viewer, batch, cost=amount_in(request.POST["cost"]), statement=request.POST.get("statement", "")
+    )
+    if not channel_of(batch).has_marketplace:
+        return redirect(batch)
+    return redirect("job", viewer.venue.slug, start_sync(viewer, batch, "Publishing").pk)
+
+
+@outside_batch
+@require_POST
+def discard(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    batches.discard(batch)
+    return redirect("crowd:batches", viewer.venue.slug)

@@ -1,0 +1,124 @@
+"""Who did what, what a person must decide, and the ledger."""
+
+from django.contrib import messages
+from django.db.models import Count, Prefetch, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from crowd import decisions, ledger, tables
+from crowd.forms import amount_in, count_in
+from crowd.jobs import start_sync
+from crowd.models import Assignment, Batch, Task
+from crowd.models.fields import unguessable
+from crowd.status import visible_assignments, visible_cases, visible_tasks
+from crowd.views.common import download, outside_batch, render_tab
+from grading.grades import exclude_grade, restore_grade
+from grading.rubric import overall
+from jobs.errors import UserError
+from venues import audit
+from venues.access import Viewer
+from venues.paging import page_of
+
+
+@outside_batch
+def work_list(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    people = visible_assignments(viewer, batch).order_by("-pk")
+    if worker := request.GET.get("worker", "").strip():
+        people = people.filter(Q(worker=worker) | Q(external_id=worker))
+    tasks = (
+        visible_tasks(viewer)
+        .filter(answers__isnull=False)
+        .only("assignment", "state", "holds_place", "marks", "seconds")
+    )
+    page = page_of(request, people.prefetch_related(Prefetch("tasks", tasks, "sent"), "payments"), 30)
+    rows = [
+        {
+            "assignment": person,
+            "sent": len(person.sent),
+            "counted": sum(task.holds_place and task.state == Task.State.RECORDED for task in person.sent),
+            "minutes": sum(task.seconds for task in person.sent) / 60,
+            "marks": sorted({mark for task in person.sent for mark in task.marks}),
+            "paid": ledger.add_up(line.amount for line in person.payments.all() if line.state == "confirmed"),
+        }
+        for person in page
+    ]
+    return render_tab(request, viewer, batch, "work", page=page, rows=rows, worker=worker)
+
+
+@outside_batch
+def assignment_page(request: HttpRequest, viewer: Viewer, batch: Batch, number: int) -> HttpResponse:
+    assignment = get_object_or_404(visible_assignments(viewer, batch), pk=number)
+    if request.method == "POST":
+        try:
+            _act(request, viewer, assignment)
+        except UserError as error:
+            messages.error(request, str(error))
+        else:
+            start_sync(viewer, batch)
+            return redirect(request.get_full_path())
+    tasks = visible_tasks(viewer).filter(assignment=assignment).select_related("item__review", "grade")
+    page = page_of(request, tasks.order_by("pk"), 30)
+    context = {
+        "assignment": assignment,
+        "page": page,
+        "rows": [(task, overall(task.answers["ratings"]) if task.answers else None) for task in page],
+        "actions": decisions.actions_for(assignment),
+        "may_get_bonus": decisions.may_get_bonus(assignment),
+        "bonus_key": unguessable(),
+        "typed": request.POST,
+    }
+    return render_tab(request, viewer, batch, "assignment", **context)
+
+
+def _act(request: HttpRequest, viewer: Viewer, assignment: Assignment) -> None:
+    given = request.POST
+    if "bonus" in given:
+        amount = amount_in(given["bonus"])
+        decisions.give_bonus(viewer, assignment, amount, given.get("why", ""), given.get("key", ""))
+        messages.success(request, "The bonus is in the ledger.")
+    elif "exclude" in given or "restore" in given:
+        graded = visible_tasks(viewer).filter(assignment=assignment, grade__isnull=False)
+        task = get_object_or_404(graded, pk=count_in(given.get("exclude") or given.get("restore", "")))
+        assert task.grade
+        if "exclude" in given:
+            exclude_grade(task.grade, "Left out by a chair")
+        else:
+            restore_grade(task.grade)
+        detail = (
+            f"{'Left out' if 'exclude' in given else 'Restored'} a grade of {task.item.review.external_id}"
+        )
+        audit.record(viewer, audit.Action.CHANGED_DATA, detail, task.item.review.paper)
+    else:
+        decisions.decide(viewer, assignment, given.get("action", ""), given.get("reason", ""))
+        messages.success(request, "Recorded. The marketplace is being told.")
+
+
+@outside_batch
+def queue(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    cases = visible_cases(viewer, batch)
+    if request.method == "POST":
+        case = get_object_or_404(cases, pk=count_in(request.POST.get("case", "")))
+        decisions.resolve(viewer, case, request.POST.get("answer", ""))
+        start_sync(viewer, batch)
+        return redirect(request.get_full_path())
+    counts = cases.aggregate(all=Count("pk"), closed=Count("pk", filter=~Q(resolution="")))
+    closed = "closed" in request.GET
+    shown = cases.exclude(resolution="") if closed else cases.filter(resolution="")
+    page = page_of(request, shown.select_related("assignment", "payment"), 25)
+    rows = [(case, decisions.answers_for(case)) for case in page]
+    hidden = batch.mismatches.filter(resolution="").count() - (counts["all"] - counts["closed"])
+    return render_tab(
+        request, viewer, batch, "queue", page=page, rows=rows, closed=closed, counts=counts, hidden=hidden
+    )
+
+
+@outside_batch
+def ledger_page(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    lines = ledger.payments(batch).filter(assignment__in=visible_assignments(viewer, batch))
+    page = page_of(request, lines.select_related("assignment").order_by("-pk"))
+    return render_tab(request, viewer, batch, "ledger", page=page, spent=ledger.spent(batch))
+
+
+@outside_batch
+def ledger_csv(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    return download(viewer, batch, "ledger", tables.payments(viewer, batch))

@@ -1,0 +1,161 @@
+"""Outsiders' pages. They may be framed by a marketplace, where browsers withhold cookies, so they use none:
+the unguessable token in the address is the credential, and also what stops cross-site forgery."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from csp.constants import SELF
+from csp.decorators import csp_replace
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt
+
+from crowd import checks, wording, work
+from crowd.channels import channel_of
+from crowd.channels.calls import MarketError
+from crowd.channels.link import OpenLink
+from crowd.channels.market import Marketplace
+from crowd.channels.mturk import PREVIEW
+from crowd.models import Assignment, Batch, Link, Listing, Task
+from grading.drafts import form_for, is_autosave
+from grading.shown import SAMPLE_REVIEW, show_review
+from grading.wording import rubric_for
+from jobs.errors import UserError
+from venues.guards import token_guarded
+
+Page = Callable[..., HttpResponse]
+
+
+def worker_page(rows: Any) -> Callable[[Page], Page]:
+    """The route's token becomes the view's second argument: one of `rows`, each of which has a batch."""
+
+    def decorate(view: Page) -> Page:
+        @wraps(view)
+        def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
+            row = rows.select_related("batch__venue").filter(token=token).first()
+            if row is None:
+                return _notice(
+                    request, None, "This address is not valid. Check that you copied all of it.", 404
+                )
+            try:
+                row.batch.require_original()
+                response = view(request, row, **arguments)
+            except MarketError:
+                reason = "The marketplace cannot confirm your place just now. Reload this page in a moment."
+                response = _notice(request, row.batch, reason, 503)
+            except UserError as error:
+                response = _notice(request, row.batch, str(error), 403)
+            if site := channel_of(row.batch).framed_by:
+                response.xframe_options_exempt = True  # type: ignore[attr-defined]
+                return csp_replace({"frame-ancestors": [site], "form-action": [SELF, site]})(
+                    lambda: response
+                )()
+            return response
+
+        return token_guarded(csrf_exempt(guarded))
+
+    return decorate
+
+
+@worker_page(Listing.objects)
+def arrive(request: HttpRequest, listing: Listing, channel: str) -> HttpResponse:
+    market = channel_of(listing.batch)
+    if not isinstance(market, Marketplace) or listing.batch.channel != channel:
+        raise UserError("This address is not valid.")
+    if request.GET.get("assignmentId") == PREVIEW:
+        form = checks.form_asking_for(checks.WORDS[0])(
+            shown=SAMPLE_REVIEW, rubric=rubric_for(listing.batch.venue), full=True
+        )
+        return _render(request, "preview", listing.batch, form=form)
+    return redirect("crowd:turn", market.admit(listing, request.GET).token)
+
+
+@worker_page(Link.objects)
+def open_link(request: HttpRequest, link: Link) -> HttpResponse:
+    """Only the consent admits anyone, so a mail scanner that opens the link spends no place and no code."""
+    channel, error = OpenLink(link.batch), ""
+    channel.check_door(link)
+    given = request.POST if request.method == "POST" else request.GET
+    participant, code = given.get("participant", ""), given.get("code", "")
+    if request.method == "POST":
+        try:
+            assignment = channel.admit(link, participant, code)
+        except UserError as refusal:
+            error = str(refusal)
+        else:
+            work.consent(assignment)
+            return redirect("crowd:turn", assignment.token)
+    context = {"by_link": True, "participant": participant, "code": code, "error": error}
+    return _render(request, "welcome", link.batch, 403 if error else 200, **context)
+
+
+@worker_page(Assignment.objects.select_related("link", "listing"))
+def assignment_page(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+    if assignment.consented_at is None:
+        if request.method != "POST":
+            return _render(request, "welcome", assignment.batch)
+        work.consent(assignment)
+    if task := work.advance(assignment):
+        return redirect("crowd:task", assignment.token, task.pk)
+    ending = channel_of(assignment.batch).ending(assignment)
+    done = work.count_done(assignment)
+    return _render(request, "finished", assignment.batch, assignment=assignment, done=done, **ending)
+
+
+@worker_page(Assignment.objects.select_related("link", "listing"))
+def task_page(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
+    """Each task has its own address, so a form that is sent twice cannot land on the next review."""
+    related = ("item__review__venue", "item__review__text", "item__review__reviewer")
+    task = assignment.tasks.select_related(*related).filter(pk=number, state=Task.State.OPEN).first()
+    if task is None:
+        return HttpResponse(status=204) if is_autosave(request) else redirect("crowd:turn", assignment.token)
+    if "skip" in request.POST:
+        work.skip(assignment, task)
+        return redirect("crowd:turn", assignment.token)
+    batch, review = assignment.batch, task.item.review
+    form_class = checks.form_asking_for(checks.instructed_word(task))
+    form = form_for(
+        request,
+        batch.venue,
+        work.draft_key(task),
+        shown=show_review(review),
+        full=True,
+        form_class=form_class,
+    )
+    if is_autosave(request):
+        return HttpResponse(status=204)
+    if form.is_valid():
+        work.submit(assignment, task, form)
+        following = work.advance(assignment)
+        return (
+            redirect("crowd:task", assignment.token, following.pk)
+            if following
+            else redirect("crowd:turn", assignment.token)
+        )
+    if not work.may_read(assignment):
+        raise UserError("This task is no longer open to you.")
+    context = {
+        "form": form,
+        "position": work.count_done(assignment) + 1,
+        "may_skip": work.may_skip(assignment),
+    }
+    return _render(request, "task", batch, **context)
+
+
+def _notice(request: HttpRequest, batch: Batch | None, reason: str, status: int) -> HttpResponse:
+    return _render(request, "notice", batch, status, reason=reason)
+
+
+def _render(
+    request: HttpRequest, page: str, batch: Batch | None, status: int = 200, **context: Any
+) -> HttpResponse:
+    if batch:
+        context |= {
+            "batch": batch,
+            "channel": channel_of(batch),
+            "title": wording.title(batch),
+            "warning": wording.CONTENT_WARNING,
+            "total_pay": batch.reward * batch.reviews_per_person,
+        }
+    return render(request, f"crowd/work/{page}.html", context, status=status)

@@ -1,0 +1,131 @@
+"""An outsider's way through an assignment: enrol, consent, grade review after review, finish."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from crowd import checks, leases, results
+from crowd.channels import channel_of
+from crowd.models import Assignment, Batch, Link, Listing, Task
+from grading.drafts import discard_draft
+from grading.forms import GradeForm
+from grading.grades import grader_for
+from jobs.errors import UserError
+
+# Skipping lets someone avoid a review that upsets them. Without a limit it would let them read them all.
+MOST_SKIPS = 3
+# For this long after their time is up, a person can still open and send the review that they hold.
+GRACE = timedelta(days=1)
+
+
+def enrol(
+    batch: Batch,
+    worker: str,
+    external_id: str,
+    *,
+    listing: Listing | None = None,
+    link: Link | None = None,
+    deadline: datetime | None = None,
+) -> Assignment:
+    # The prefix keeps an id that anyone can type from being taken for a grader from elsewhere.
+    grader = grader_for(batch.venue, f"{batch.channel}:{worker}", batch.channel)
+    consents = grader.assignments.filter(batch=batch).exclude(consented_at=None)
+    defaults = {
+        "grader": grader,
+        "deadline": deadline,
+        "consented_at": consents.values_list("consented_at", flat=True).first(),
+    }
+    return batch.assignments.get_or_create(
+        listing=listing, link=link, external_id=external_id, worker=worker, defaults=defaults
+    )[0]
+
+
+def hold(assignment: Assignment) -> Assignment:
+    """The assignment, fresh and locked until the transaction ends."""
+    fresh = Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
+    fresh.batch = assignment.batch
+    if Assignment.link.is_cached(assignment):  # type: ignore[attr-defined]
+        fresh.link = assignment.link
+    return fresh
+
+
+def consent(assignment: Assignment) -> None:
+    Assignment.objects.filter(pk=assignment.pk, consented_at=None).update(consented_at=timezone.now())
+    assignment.refresh_from_db(fields=["consented_at"])
+
+
+def may_read(assignment: Assignment) -> bool:
+    """Whether the person may still see the review that they hold."""
+    if assignment.link:
+        return not assignment.link.revoked and timezone.now() < assignment.link.expires_at + GRACE
+    in_time = assignment.deadline is not None and timezone.now() < assignment.deadline + GRACE
+    return in_time and assignment.state in (Assignment.State.WORKING, Assignment.State.LAPSED)
+
+
+@transaction.atomic
+def advance(assignment: Assignment) -> Task | None:
+    """The task to work on: the open one, or else a new one. With none to give, the assignment is finished."""
+    assignment = hold(assignment)
+    if task := assignment.tasks.filter(state=Task.State.OPEN).first():
+        return task
+    if assignment.finished_at:
+        return None
+    done = count_done(assignment)
+    if done < assignment.batch.reviews_per_person:
+        if assignment.state != Assignment.State.WORKING:
+            raise UserError("This assignment has ended on the marketplace. What you sent is saved.")
+        if task := channel_of(assignment.batch).next_task(assignment):
+            return task
+    if not done:
+        raise UserError(
+            "There is no review left for you to grade. If you came from a marketplace, return the task."
+        )
+    assignment.finished_at = timezone.now()
+    if assignment.state == Assignment.State.WORKING:
+        assignment.state = Assignment.State.FINISHED
+    assignment.save(update_fields=["finished_at", "state"])
+    return None
+
+
+def count_done(assignment: Assignment) -> int:
+    return assignment.tasks.filter(state__in=(Task.State.ANSWERED, Task.State.RECORDED)).count()
+
+
+def draft_key(task: Task) -> str:
+    return f"task:{task.pk}"
+
+
+@transaction.atomic
+def submit(assignment: Assignment, task: Task, form: GradeForm) -> None:
+    """Keep a valid form, however late it is. Sending it again changes nothing."""
+    assignment = hold(assignment)
+    seconds = (timezone.now() - task.leased_at).total_seconds()
+    stored = Task.objects.filter(pk=task.pk, state=Task.State.OPEN).update(
+        state=Task.State.ANSWERED,
+        answers=asdict(form.answers()),
+        text=task.item.review.text_id,
+        seconds=seconds,
+        marks=checks.marks_for(task, form, seconds),
+        expires_at=None,
+    )
+    discard_draft(assignment.batch.venue, draft_key(task))
+    # No marketplace stands behind a link, so there is no confirmation to wait for.
+    if stored and assignment.link_id:
+        results.record(assignment)
+
+
+def may_skip(assignment: Assignment) -> bool:
+    """A HIT is one review, so it is returned instead."""
+    one_review = assignment.listing is not None and assignment.listing.item_id is not None
+    return not one_review and assignment.tasks.filter(state=Task.State.SKIPPED).count() < MOST_SKIPS
+
+
+@transaction.atomic
+def skip(assignment: Assignment, task: Task) -> None:
+    if not may_skip(hold(assignment)):
+        raise UserError("You cannot skip any more reviews.")
+    tasks = Task.objects.filter(pk=task.pk)
+    if tasks.filter(state=Task.State.OPEN).update(state=Task.State.SKIPPED):
+        leases.release(tasks)
