@@ -81,11 +81,12 @@ def get_study(store: Store, data: Record, id: str) -> Record:
     return _study(_existing(store, "study", id))
 
 
-def delete_study(store: Store, data: Record, id: str) -> None:
+def delete_study(store: Store, data: Record, id: str) -> Record:
     study = _existing(store, "study", id)
     if study["status"] != "UNPUBLISHED":
         raise ApiError("Only a draft can be deleted.")
     store.remove(study)
+    return {}
 
 
 def update_study(store: Store, data: Record, id: str) -> Record:
