@@ -5,6 +5,7 @@ from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
+from jobs.models import Job
 from venues.models import Account, Member, Paper, Relation, Review, Role, Venue
 
 
@@ -68,6 +69,14 @@ class Viewer:
 
     def reviews(self) -> QuerySet[Review]:
         return Review.objects.filter(self.paper_filter("paper_id"), venue=self.venue, removed=False)
+
+    def jobs(self) -> QuerySet[Job]:
+        jobs = Job.objects.filter(venue_id=self.venue.pk)
+        return jobs if self.is_chair else jobs.filter(account_id=self.account_id)
+
+    def reads_message_of(self, job: Job) -> bool:
+        """Someone else's result may speak of papers that this viewer has a conflict with."""
+        return self.sees_all_papers or job.account_id == self.account_id
 
     @cached_property
     def _own_paper_ids(self) -> frozenset[int]:

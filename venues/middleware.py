@@ -21,9 +21,11 @@ class GuardMiddleware:
         return response
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *arguments: Any) -> None:
-        if not hasattr(view, "access_rule") and not hasattr(getattr(view, "cls", None), "access_rule"):
+        api_view = getattr(view, "cls", None)
+        if not hasattr(view, "access_rule") and not hasattr(api_view, "access_rule"):
             raise ImproperlyConfigured(f"{view.__qualname__} states no access rule; see venues.guards.")
-        if "\0" in request.path or any("\0" in value for value in request.GET.values()):
+        # The API checks its own input, and has its own shape of error.
+        if not api_view and any("\0" in value for value in (request.path, *request.GET.values())):
             raise BadRequest("PostgreSQL cannot compare text that holds a NUL.")
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -7,6 +7,7 @@ from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
 from venues.models import Account, Member, Relation, Role
+from venues.search import paper_matches
 from venues.services import add_member, clean_email, mark_changed
 
 Action = audit.Action
@@ -16,7 +17,7 @@ def search_members(viewer: Viewer, words: str = "", role: str = "") -> QuerySet[
     members = viewer.venue.members.order_by("pk")
     if not viewer.sees_all_papers:
         # Someone known only as an author is listed only if the viewer may see one of their papers.
-        seen = Relation.objects.filter(viewer.paper_filter("paper_id"), paper__venue=viewer.venue)
+        seen = visible_relations(viewer)
         hidden = Relation.objects.filter(paper_id__in=viewer.conflicted_paper_ids)
         members = members.exclude(
             Q(role=Role.NONE, pk__in=hidden.values("member")) & ~Q(pk__in=seen.values("member"))
@@ -63,6 +64,14 @@ def change_person(viewer: Viewer, member: Member, *, email: str, role: Role, nam
 
 def visible_relations(viewer: Viewer) -> QuerySet[Relation]:
     return Relation.objects.filter(viewer.paper_filter("paper_id"), paper__venue=viewer.venue)
+
+
+def search_relations(viewer: Viewer, words: str = "", kind: str = "") -> QuerySet[Relation]:
+    relations = visible_relations(viewer).select_related("paper", "member").order_by("-pk")
+    if words:
+        papers = viewer.papers().filter(paper_matches(words))
+        relations = relations.filter(Q(paper__in=papers) | Q(member__in=search_members(viewer, words)))
+    return relations.filter(kind=kind) if kind else relations
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
+from jobs.errors import UserError
 from jobs.models import Job
 from jobs.progress import Progress
 from jobs.queue import Lane
@@ -15,6 +16,7 @@ from jobs.runner import start_job
 from venues.mail import absolute_url, compose, deliver
 from venues.models import Account, Member, Role, SignInLink
 from venues.ratelimit import within_limit
+from venues.services import clean_email
 
 REQUESTED_LINK_LIFE = timedelta(hours=1)
 INVITATION_LIFE = timedelta(days=14)
@@ -23,6 +25,13 @@ LINKS_AN_HOUR = 5
 
 def account_for(email: str) -> Account:
     return Account.objects.get_or_create(email=email)[0]
+
+
+def known_account(email: str) -> Account:
+    email = clean_email(email)
+    if not Member.objects.filter(email=email).exists() and not Account.objects.filter(email=email).exists():
+        raise UserError(f"Nobody here has the address {email}. `peerlens add-chair` adds a chair.")
+    return account_for(email)
 
 
 def guest_account_for(member: Member) -> Account:

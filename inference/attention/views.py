@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from grading.grades import visible_grades, why_unused
 from grading.rubric import CRITERIA
+from inference.assessment.shown import review_panel
 from inference.attention import actions, report
 from inference.attention.flags import visible_flags
 from inference.attention.jobs import bring_flags_up_to_date
@@ -102,6 +103,7 @@ def review_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "is_own": review.pk in viewer.own_review_ids,
         "flags": on_the_paper.filter(review=review) | on_the_paper.filter(review=None),
         "grades": [(grade, why_unused(grade)) for grade in grades.order_by("overall", "pk")],
+        "assessed": review_panel(review),
         "siblings": viewer.reviews().filter(paper=review.paper).order_by("pk"),
         "requests": review.revision_requests.order_by("-pk"),
     }

@@ -13,21 +13,26 @@ AREA_CHAIRS = 2
 def plain_files(edition: Edition, random: Random, *, decided: bool = True) -> dict[str, str]:
     """The files' contents by name."""
     people = [
-        [key, f"reviewer{key[1:]}@example.org", f"Reviewer {key[1:]}", "reviewer"] for key in edition.reviewer_ids
+        [key, f"reviewer{key[1:]}@example.org", f"Reviewer {key[1:]}", "reviewer"]
+        for key in edition.reviewer_ids
     ]
     people += [
-        [f"AC{n}", f"area.chair{n}@example.org", f"Area Chair {n}", "area_chair"] for n in range(1, AREA_CHAIRS + 1)
+        [f"AC{n}", f"area.chair{n}@example.org", f"Area Chair {n}", "area_chair"]
+        for n in range(1, AREA_CHAIRS + 1)
     ]
     papers = (
         [p.paper_id, p.topic.title, p.topic.track, ("Accept" if p.accepted else "Reject") if decided else ""]
         for p in edition.papers
     )
     reviews = (
-        [r.paper_id, r.review_id, r.reviewer_id, r.score, r.confidence, r.writing.text] for r in edition.reviews
+        [r.paper_id, r.review_id, r.reviewer_id, r.score, r.confidence, r.writing.text]
+        for r in edition.reviews
     )
     return {
         "papers.csv": as_csv(["paper_id", "title", "track", "decision"], papers),
-        "reviews.csv": as_csv(["paper_id", "review_id", "reviewer_id", "score", "confidence", "text"], reviews),
+        "reviews.csv": as_csv(
+            ["paper_id", "review_id", "reviewer_id", "score", "confidence", "text"], reviews
+        ),
         "people.csv": as_csv(["reviewer_id", "email", "name", "role"], people),
         "relations.csv": as_csv(["paper_id", "reviewer_id", "relation"], _relations(edition, random)),
     }
@@ -41,7 +46,8 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _relations(edition: Edition, random: Random) -> list[list[str]]:
     relations = [
-        [paper.paper_id, f"AC{place % AREA_CHAIRS + 1}", "area_chair"] for place, paper in enumerate(edition.papers)
+        [paper.paper_id, f"AC{place % AREA_CHAIRS + 1}", "area_chair"]
+        for place, paper in enumerate(edition.papers)
     ]
     for paper in edition.papers[::3]:
         writers = {review.reviewer_id for review in edition.reviews if review.paper_id == paper.paper_id}

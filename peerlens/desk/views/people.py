@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -11,7 +10,6 @@ from venues.guards import for_chairs
 from venues.mail import mail_warnings
 from venues.models import Member, Relation, Role
 from venues.paging import page_of
-from venues.search import paper_matches
 
 
 @for_chairs
@@ -51,12 +49,7 @@ def relations(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             people.add_relation(viewer, data["paper"], data["person"], data["kind"])
             messages.success(request, "Added.")
             return redirect(request.get_full_path())
-    rows = people.visible_relations(viewer).select_related("paper", "member").order_by("-pk")
-    if words := request.GET.get("q", "").strip():
-        papers = viewer.papers().filter(paper_matches(words))
-        rows = rows.filter(Q(paper__in=papers) | Q(member__in=people.search_members(viewer, words)))
-    if kind := request.GET.get("kind"):
-        rows = rows.filter(kind=kind)
+    rows = people.search_relations(viewer, request.GET.get("q", "").strip(), request.GET.get("kind", ""))
     audit.record_glance(viewer, "Opened the list of conflicts and assignments")
     context = {"form": form, "page": page_of(request, rows), "kinds": Relation.Kind.choices}
     return render(request, "desk/relations.html", context)
