@@ -6,6 +6,7 @@ from jobs.errors import UserError
 
 # Named by path, so that a channel's module may use the rest of the app.
 CHANNELS = {
+    "peers": "crowd.peers.channel.Peers",
     "prolific": "crowd.channels.prolific.Prolific",
     "link": "crowd.channels.link.OpenLink",
     "mturk": "crowd.channels.mturk.MTurk",

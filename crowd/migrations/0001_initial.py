@@ -197,6 +197,47 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="DeclaredConflict",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "relation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="declared",
+                        to="venues.relation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FeedbackRelease",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("typical", models.JSONField(default=dict, help_text="The median reviewer's ratings.")),
+                ("released_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "venue",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback_release",
+                        to="venues.venue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Item",
             fields=[
                 (
@@ -265,6 +306,25 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="LinkHolder",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "member",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="link_holder",
+                        to="venues.member",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Listing",
@@ -424,6 +484,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OptOut",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "member",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="opt_out",
+                        to="venues.member",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Payment",
             fields=[
                 (
@@ -539,6 +618,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="PooledFeedback",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ratings", models.JSONField(help_text="By criterion, and `overall`.")),
+                ("mailed", models.BooleanField(default=False)),
+                (
+                    "member",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pooled_feedback",
+                        to="venues.member",
+                    ),
+                ),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pools",
+                        to="crowd.feedbackrelease",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Task",
             fields=[
                 (
@@ -609,6 +717,73 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Upkeep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reminded_at",
+                    models.DateTimeField(
+                        help_text="Whoever is late and was mailed before is due.", null=True
+                    ),
+                ),
+                (
+                    "settled_for",
+                    models.CharField(
+                        blank=True, help_text="A digest of people and conflicts.", max_length=32
+                    ),
+                ),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="crowd.batch"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("address", models.CharField(max_length=254)),
+                ("mailed_at", models.DateTimeField()),
+                (
+                    "refused",
+                    models.BooleanField(
+                        default=False, help_text="The mail server would not take the address."
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="crowd.batch",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="venues.member"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("batch", "member"), name="invited_once_a_batch")
+                ],
+            },
         ),
         migrations.AddIndex(
             model_name="item",

@@ -1,0 +1,203 @@
+"""Keeps a peer batch's tasks in step with the venue's people and conflicts."""
+
+import hashlib
+import random
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
+
+from crowd import leases
+from crowd.models import Batch, Item, Task
+from crowd.models.peers import Upkeep
+from crowd.peers import rules
+from crowd.peers.matching import Need, match
+from grading.grades import exclude_grade
+from grading.models import Grade, Grader
+from jobs.progress import Progress, silent
+from venues import bulk
+from venues.models import Relation, Review, Role, Venue
+
+CONFLICTED = "Its grader has a conflict with the paper, or wrote the review"
+
+
+def settle(batch: Batch, progress: Progress = silent) -> None:
+    """Take back what people may no longer grade, and give out what is free. Quick if nothing has changed."""
+    circumstances = _circumstances(batch)
+    if Upkeep.objects.get_or_create(batch=batch)[0].settled_for == circumstances:
+        return
+    with transaction.atomic():
+        # The update also locks the row, so that two workers cannot give out the same places.
+        unsettled = Upkeep.objects.filter(batch=batch).exclude(settled_for=circumstances)
+        if not unsettled.update(settled_for=circumstances):
+            return
+        progress("Checking conflicts")
+        tasks = Task.objects.filter(item__batch=batch, holds_place=True)
+        take_back(tasks.filter(_conflicted()))
+        if not batch.is_over:
+            take_back(tasks.filter(_pointless(batch), state=Task.State.OPEN))
+            _give_out(batch, progress)
+
+
+def unsettle(venue: Venue) -> None:
+    """Make the next `settle` of each open batch look again."""
+    Upkeep.objects.filter(batch__venue=venue, batch__state=Batch.State.RUNNING).update(settled_for="")
+
+
+@transaction.atomic
+def take_back(tasks: QuerySet[Task]) -> None:
+    """Free the tasks' places. A grade that was given already stops counting."""
+    pks = list(tasks.select_for_update(of=["self"]).values_list("pk", flat=True))
+    for some in bulk.batches(pks):
+        chunk = Task.objects.filter(pk__in=some)
+        leases.release(chunk)
+        for grade in Grade.objects.filter(tasks__in=chunk, excluded_reason=""):
+            exclude_grade(grade, CONFLICTED)
+
+
+def _circumstances(batch: Batch) -> str:
+    venue = batch.venue
+    relations = Relation.objects.filter(paper__venue=venue).aggregate(Count("pk"), Max("pk"), Sum("member"))
+    people = list(rules.willing_members(venue).order_by("pk").values_list("pk", "role"))
+    changed_at = Venue.objects.values_list("changed_at", flat=True).get(pk=venue.pk)
+    return hashlib.blake2b(
+        repr((batch.state, relations, people, changed_at)).encode(), digest_size=16
+    ).hexdigest()
+
+
+def _conflicted() -> Q:
+    conflicts = Relation.objects.filter(
+        member=OuterRef("grader__member"),
+        paper=OuterRef("item__review__paper"),
+        kind__in=Relation.CONFLICTING,
+    )
+    own = Q(item__review__reviewer=F("grader__member")) | Q(item__review__delegated_by=F("grader__member"))
+    return own | Q(Exists(conflicts))
+
+
+def _pointless(batch: Batch) -> Q:
+    """The grader has left, the review is gone, or another batch has asked the same of them meanwhile."""
+    twins = Task.objects.filter(
+        grader=OuterRef("grader"),
+        item__review=OuterRef("item__review"),
+        item__batch__in=_other_running(batch),
+        holds_place=True,
+    )
+    left = Q(grader__member=None) | ~Q(grader__member__in=rules.willing_members(batch.venue))
+    gone = left | ~rules.is_gradable("item__review")
+    return gone | Q(Exists(twins)) if _other_running(batch).exists() else gone
+
+
+def _other_running(batch: Batch) -> QuerySet[Batch]:
+    return rules.peer_batches(batch.venue).filter(state=Batch.State.RUNNING).exclude(pk=batch.pk)
+
+
+def _give_out(batch: Batch, progress: Progress) -> None:
+    progress("Reading conflicts")
+    short = batch.items.filter(taken__lt=batch.graders_per_review)
+    rows = list(
+        short.filter(rules.is_gradable("review"))
+        .order_by("taken", "position")
+        .values_list("pk", "review", "review__paper", "review__reviewer", "review__delegated_by", "taken")
+    )
+    people = _People(batch, short.values("review"))
+    needs = [people.need(*row[1:]) for row in rows]
+
+    progress("Choosing graders")
+    # Unseeded on purpose: whoever could repeat the draw would know who grades them.
+    chosen = match(needs, people.loads(), batch.reviews_per_person, random.Random())
+    graders = _graders(batch.venue, {member for members in chosen for member in members})
+    progress("Storing tasks")
+    places = (
+        [row[0], graders[member], True]
+        for row, members in zip(rows, chosen, strict=True)
+        for member in members
+    )
+    bulk.insert_rows(Task, ["item", "grader", "holds_place"], places)
+    gains = _grouped((len(members), row[0]) for row, members in zip(rows, chosen, strict=True) if members)
+    for gain, items in gains.items():
+        for some in bulk.batches(items):
+            Item.objects.filter(pk__in=some).update(taken=F("taken") + gain, wanted=F("taken") + gain)
+    # A place that nobody can take is not wanted, so that progress can reach the end.
+    batch.items.filter(wanted__gt=F("taken")).update(wanted=F("taken"))
+
+
+class _People:
+    """Everything that bears on who may grade a review, read in a few queries."""
+
+    def __init__(self, batch: Batch, reviews: QuerySet[Any]) -> None:
+        self.batch, venue = batch, batch.venue
+        self.spread = batch.options["spread"] == rules.Spread.COMMITTEE
+        self.chairs = set(venue.members.filter(role=Role.CHAIR).values_list("pk", flat=True))
+        relations = Relation.objects.filter(paper__venue=venue).values_list("paper", "member")
+        self.conflicted = _grouped(relations.filter(kind__in=Relation.CONFLICTING))
+        self.area_chairs = _grouped(relations.filter(kind=Relation.Kind.AREA_CHAIR))
+        self.assigned = _grouped(relations.filter(kind=Relation.Kind.ASSIGNED))
+
+        pool = rules.committee(venue) if self.spread else rules.willing_members(venue)
+        self.pool = set(pool.values_list("pk", flat=True))
+        written = Review.objects.filter(venue=venue, removed=False)
+        self.co_reviewers = _grouped(
+            (paper, writer if writer in self.pool else delegator)
+            for paper, writer, delegator in written.values_list("paper", "reviewer", "delegated_by")
+        )
+
+        asked = Task.objects.filter(item__review__in=reviews, grader__member__isnull=False).filter(
+            Q(item__batch__in=[batch, *_other_running(batch)], holds_place=True) | Q(state=Task.State.SKIPPED)
+        )
+        graded = Grade.objects.filter(
+            venue=venue, review__in=reviews, grader__member__isnull=False, text=F("review__text")
+        )
+        self.asked = _grouped(asked.values_list("item__review", "grader__member"))
+        self.graded = _grouped(graded.values_list("review", "grader__member"))
+
+    def loads(self) -> dict[int, int]:
+        """Skipped tasks count too, or skipping would only bring more."""
+        tasks = Task.objects.filter(Q(holds_place=True) | Q(state=Task.State.SKIPPED), item__batch=self.batch)
+        counts = dict(tasks.values_list("grader__member").annotate(Count("pk")))
+        return {member: counts.get(member, 0) for member in self.pool}
+
+    def need(self, review: int, paper: int, writer: int | None, delegator: int | None, taken: int) -> Need:
+        wanted = self.batch.graders_per_review - taken
+        authors = {member for member in (writer, delegator) if member}
+        barred = authors.union(
+            self.conflicted.get(paper, ()), self.asked.get(review, ()), self.graded.get(review, ())
+        )
+        # These writers can look up their own review's results, and the names of its co-reviewers.
+        watched = not (
+            authors.isdisjoint(self.chairs) and authors.isdisjoint(self.area_chairs.get(paper, ()))
+        )
+        if not self.spread:
+            return Need(0 if watched else wanted, barred, tuple(self.co_reviewers.get(paper, ())))
+        if not authors:
+            # Any of those assigned to the paper may have written it; with no such list, anyone may have.
+            if paper not in self.assigned:
+                return Need(0)
+            barred |= self.assigned[paper]
+        return Need(wanted, barred, discreet=watched, held=taken)
+
+
+def _grouped(pairs: Iterable[tuple[int, int | None]]) -> dict[int, set[int]]:
+    groups = defaultdict(set)
+    for key, value in pairs:
+        if value is not None:
+            groups[key].add(value)
+    return dict(groups)
+
+
+def _graders(venue: Venue, members: set[int]) -> dict[int, int]:
+    """Each member's grader. New ones are stored in the order of their pseudonyms, which says nothing."""
+    known = (
+        Grader.objects.filter(venue=venue, member__isnull=False).order_by("-pk").values_list("member", "pk")
+    )
+    new = [
+        Grader(
+            venue=venue, external_id=f"peer-{secrets.token_hex(5)}", source=rules.CHANNEL, member_id=member
+        )
+        for member in members - dict(known).keys()
+    ]
+    Grader.objects.bulk_create(sorted(new, key=lambda grader: grader.external_id))
+    return dict(known.all())

@@ -1,0 +1,99 @@
+"""The committee as a channel, so that its batches share the list, the services and the command."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from django.utils import timezone
+
+from crowd.channels.base import Channel, Quote
+from crowd.models import Batch
+from crowd.peers import mail, rules
+from crowd.peers.assignment import settle
+from crowd.peers.progress import progress_of
+from jobs.errors import UserError
+from jobs.progress import Progress
+from venues.access import Viewer
+from venues.mail import mail_warnings
+
+DEFAULT_OPTIONS = {"spread": rules.Spread.CO_REVIEWERS.value, "form": rules.Form.SHORT.value}
+
+
+class Peers(Channel):
+    label = "Committee"
+    summary = "Reviewers grade each other's reviews. It costs nothing, and no review leaves the committee."
+    outside = False
+    defaults = {"reviews_per_person": 10, "minutes": 2}
+    launch_route = "peers:launch"
+    page_route = "peers:batch"
+
+    @classmethod
+    def add_arguments(cls, parser: ArgumentParser) -> None:
+        for name, choices, purpose in [
+            ("spread", rules.Spread.values, "who grades"),
+            ("form", rules.Form.values, "the form that they get"),
+        ]:
+            default = DEFAULT_OPTIONS[name]
+            parser.add_argument(
+                f"--{name}", choices=choices, default=default, help=f"peers: {purpose} (default: {default})"
+            )
+
+    @classmethod
+    def options_from(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {name: arguments[name] for name in DEFAULT_OPTIONS}
+
+    def prepare(self, practice: bool) -> None:
+        batch = self.batch
+        batch.options = self.options_from(DEFAULT_OPTIONS | batch.options)
+        for name, choices in [("spread", rules.Spread.values), ("form", rules.Form.values)]:
+            if batch.options[name] not in choices:
+                raise UserError(f"The {name} must be {' or '.join(choices)}.")
+        if batch.reward or batch.budget or batch.stop_at_sd:
+            raise UserError("A committee's batch has no reward, no budget and no early stopping.")
+        rules.require_graders(batch.venue, batch.options["spread"])
+
+    def quote(self) -> Quote:
+        return Quote(self.batch.items.count() * self.batch.graders_per_review, warnings=mail_warnings())
+
+    def open(self) -> None:
+        rules.require_graders(self.batch.venue, self.batch.options["spread"])
+
+    def collect(self, progress: Progress) -> list[str]:
+        overdue = Batch.objects.filter(
+            pk=self.batch.pk, state=Batch.State.RUNNING, closes_at__lt=timezone.now()
+        )
+        overdue.update(state=Batch.State.DONE)
+        return []
+
+    def offer(self, progress: Progress) -> list[str]:
+        settle(self.batch, progress)
+        try:
+            if self.is_open:
+                mail.send_due(self.batch, progress)
+        except UserError as error:
+            return [str(error)]
+        return []
+
+    def status_lines(self) -> list[str]:
+        batch = self.batch
+        if batch.state == Batch.State.DRAFT:
+            settle(batch)  # a draft is known by its provisional tasks
+        figures = progress_of(Viewer.operator(batch.venue), batch)
+        spread, form = rules.Spread(batch.options["spread"]), rules.Form(batch.options["form"])
+        lines = [
+            f"{spread.label}, {form.label.lower()}, at most {batch.reviews_per_person} reviews a person",
+            f"{figures.tasks} tasks for {len(figures.people)} people",
+        ]
+        if batch.closes_at:
+            lines.append(f"Deadline: {timezone.localtime(batch.closes_at):%Y-%m-%d %H:%M %Z}")
+        if batch.is_over:
+            return lines
+        warnings = mail_warnings()
+        if figures.ungraded:
+            warnings.append(f"Nobody can grade {figures.ungraded} of the reviews.")
+        if unreached := [person.name for person in figures.unreached]:
+            more = f" and {len(unreached) - 20} more" if len(unreached) > 20 else ""
+            warnings.append(
+                f"Mail cannot reach {', '.join(unreached[:20])}{more}. Once the batch is published, "
+                f"`peerlens mail-merge {batch.pk}` gives links for them."
+            )
+        return lines + [f"Warning: {warning}" for warning in warnings]

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django import forms
+
+from crowd.peers import rules
+from crowd.peers.channel import DEFAULT_OPTIONS, Peers
+from jobs.errors import UserError
+from venues.models import Venue
+
+
+class LaunchForm(forms.Form):
+    """Its cleaned data are the arguments of `draft_batch`."""
+
+    spread = forms.ChoiceField(
+        label="Who grades",
+        choices=rules.Spread.choices,
+        widget=forms.RadioSelect,
+        help_text="Co-reviewers know the paper, but there are usually only two. The committee can give more.",
+    )
+    form = forms.ChoiceField(
+        label="What they fill in",
+        choices=[
+            (rules.Form.SHORT, "Short form: eight ratings, and a passage only for a complaint"),
+            (rules.Form.FULL, "Full form: also three passages, an attention check and comments"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    top = forms.IntegerField(
+        label="Number of reviews",
+        required=False,
+        min_value=1,
+        max_value=500_000,
+        widget=forms.NumberInput({"placeholder": "All"}),
+        help_text="Leave it empty for all. A number takes those that the latest assessment is least sure of.",
+    )
+    graders_per_review = forms.IntegerField(
+        label="Graders a review, at most", min_value=1, max_value=20, initial=3
+    )
+    reviews_per_person = forms.IntegerField(
+        label="Reviews a person, at most",
+        min_value=1,
+        max_value=1000,
+        initial=Peers.defaults["reviews_per_person"],
+    )
+    days_open = forms.IntegerField(label="Days until the deadline", min_value=1, max_value=365, initial=7)
+    name = forms.CharField(label="Name of the batch (optional)", required=False, max_length=100)
+
+    def __init__(self, venue: Venue, data: Any = None) -> None:
+        super().__init__(data, initial=DEFAULT_OPTIONS)
+        self.venue = venue
+
+    def clean_spread(self) -> str:
+        try:
+            rules.require_graders(self.venue, self.cleaned_data["spread"])
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from None
+        return self.cleaned_data["spread"]
+
+
+class ReleaseForm(forms.Form):
+    note = forms.CharField(
+        label="A note to all reviewers (optional)",
+        required=False,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    sure = forms.BooleanField(label="Release it now. This can be done only once.")

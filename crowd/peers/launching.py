@@ -1,0 +1,34 @@
+"""Drafting a peer batch. `crowd.batches` publishes, extends and stops it, and `crowd.syncing` mails."""
+
+from typing import Any
+
+from crowd import batches
+from crowd.models import Batch
+from crowd.peers import rules
+from crowd.peers.assignment import settle
+from jobs.progress import Progress, silent
+from venues.access import Viewer
+
+
+def draft_batch(
+    viewer: Viewer,
+    *,
+    spread: str = rules.Spread.CO_REVIEWERS,
+    form: str = rules.Form.SHORT,
+    top: int | None = None,
+    percent: float | None = None,
+    graders_per_review: int = 3,
+    progress: Progress = silent,
+    **terms: Any,
+) -> Batch:
+    """A draft with its tasks, which nobody sees until it is published. `terms` are fields of Batch."""
+    progress("Choosing reviews")
+    # "All" takes in the chair's conflicts too. In a top N, they would show as a gap.
+    chooser = Viewer.operator(viewer.venue) if top is None and percent is None else viewer
+    reviews = batches.choose_reviews(chooser, top=top, percent=percent, enough=graders_per_review).review_ids
+    options = {"spread": str(spread), "form": str(form)}
+    batch = batches.create_batch(
+        viewer, rules.CHANNEL, reviews, options=options, graders_per_review=graders_per_review, **terms
+    )
+    settle(batch, progress)
+    return batch

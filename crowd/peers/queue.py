@@ -1,0 +1,115 @@
+"""What a member of the committee is asked to grade, and what they can do about it."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from crowd.models import Batch, Task
+from crowd.models.peers import DeclaredConflict, OptOut
+from crowd.peers import assignment, rules
+from grading.drafts import discard_draft
+from grading.grades import Answers, record_grade
+from grading.models import Grade
+from inference.attention.actions import open_requests_for
+from inference.models.attention import RevisionRequest
+from jobs.errors import UserError
+from venues import audit
+from venues.access import Viewer
+from venues.models import Member, Relation
+
+
+def tasks_of(viewer: Viewer) -> QuerySet[Task]:
+    """The viewer's own tasks. Conflicts are checked here too, so a new one bites at once."""
+    if viewer.member is None:
+        return Task.objects.none()
+    return (
+        _held_by(viewer.member)
+        .filter(rules.is_gradable("item__review"))
+        .exclude(item__batch__state=Batch.State.DRAFT)
+        .exclude(item__review__in=rules.hidden_reviews(viewer))
+        .select_related("item__batch", "item__review__paper", "grade")
+        .order_by("item__batch__closes_at", "item__review__paper", "pk")
+    )
+
+
+def open_tasks_of(viewer: Viewer) -> QuerySet[Task]:
+    """Those that can still be graded or revised."""
+    return tasks_of(viewer).filter(_batch_is_open())
+
+
+def revision_requests(viewer: Viewer) -> QuerySet[RevisionRequest]:
+    assert viewer.member
+    return open_requests_for(viewer.member).exclude(review__in=rules.off_limits(rules.link_holders(viewer)))
+
+
+def draft_key(task: Task) -> str:
+    return f"peer-task-{task.pk}"
+
+
+@transaction.atomic
+def submit(viewer: Viewer, task: Task, answers: Answers) -> Grade:
+    """Record a grade, or a revision of it. The task's review holds the text that was shown."""
+    _hold(viewer, task)
+    task.grade = record_grade(task.item.review, task.grader, answers)
+    task.state = Task.State.RECORDED
+    task.save(update_fields=["grade", "state"])
+    discard_draft(viewer.venue, draft_key(task))
+    return task.grade
+
+
+def skip(viewer: Viewer, task: Task) -> None:
+    with transaction.atomic():
+        if _hold(viewer, task) != Task.State.OPEN:
+            raise UserError("You have graded this review. Revise the grade, or declare a conflict.")
+        row = Task.objects.filter(pk=task.pk)
+        assignment.take_back(row)
+        row.update(state=Task.State.SKIPPED)
+        discard_draft(viewer.venue, draft_key(task))
+    assignment.unsettle(viewer.venue)
+
+
+@transaction.atomic
+def declare_conflict(viewer: Viewer, task: Task) -> None:
+    """Record a conflict with the task's paper. The viewer's grades of its reviews stop counting."""
+    if viewer.member is None or not tasks_of(viewer).filter(pk=task.pk).exists():
+        raise UserError("This review is not in your queue.")
+    paper = task.item.review.paper
+    relation, _ = Relation.objects.get_or_create(
+        member=viewer.member, paper=paper, kind=Relation.Kind.CONFLICT
+    )
+    DeclaredConflict.objects.get_or_create(relation=relation)
+    assignment.take_back(_held_by(viewer.member).filter(item__review__paper=paper))
+    audit.record(viewer, audit.Action.CHANGED_ACCESS, f"Declared a conflict with {paper.external_id}", paper)
+
+
+@transaction.atomic
+def opt_out(member: Member) -> None:
+    """No more tasks and no more mail. Grades already given stay."""
+    OptOut.objects.get_or_create(member=member)
+    assignment.take_back(_held_by(member).filter(_batch_is_open(), state=Task.State.OPEN))
+
+
+def opt_in(member: Member) -> None:
+    OptOut.objects.filter(member=member).delete()
+    assignment.unsettle(member.venue)
+
+
+def has_opted_out(member: Member) -> bool:
+    return OptOut.objects.filter(member=member).exists()
+
+
+def _held_by(member: Member) -> QuerySet[Task]:
+    return Task.objects.filter(grader__member=member, item__batch__channel=rules.CHANNEL, holds_place=True)
+
+
+def _batch_is_open() -> Q:
+    return Q(item__batch__state=Batch.State.RUNNING, item__batch__closes_at__gt=timezone.now())
+
+
+def _hold(viewer: Viewer, task: Task) -> str:
+    """Lock the task, and return its state."""
+    tasks = open_tasks_of(viewer).select_related(None).filter(pk=task.pk)
+    held = tasks.order_by().select_for_update(of=["self"]).first()
+    if held is None:
+        raise UserError("This review is no longer in your queue, or its batch has closed.")
+    return held.state

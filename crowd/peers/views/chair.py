@@ -1,0 +1,120 @@
+"""Launching and watching a peer batch."""
+
+import codecs
+import io
+from collections import Counter
+
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from crowd import batches
+from crowd.jobs import start_sync
+from crowd.models import Batch
+from crowd.peers import mail, rules
+from crowd.peers.forms import LaunchForm
+from crowd.peers.progress import Stage, progress_of
+from inference.exports.writers import write_csv
+from jobs.errors import UserError
+from jobs.runner import start_job
+from venues import audit
+from venues.access import Viewer
+from venues.guards import for_chairs
+from venues.mail import mail_warnings
+from venues.paging import page_of
+
+EXTENSION_DAYS = 3
+
+
+@for_chairs
+def launch(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = LaunchForm(viewer.venue, request.POST or None)
+    if form.is_valid():
+        job = start_job(
+            "peer-draft",
+            "Choosing graders",
+            form.cleaned_data,
+            venue_id=viewer.venue.pk,
+            account_id=viewer.account_id,
+        )
+        return redirect("job", viewer.venue.slug, job.pk)
+    context = {"form": form, "conflicts_loaded": rules.conflicts_are_loaded(viewer.venue)}
+    return render(request, "peers/launch.html", context)
+
+
+@for_chairs
+def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    batch = get_object_or_404(rules.peer_batches(viewer.venue), pk=pk)
+    figures = progress_of(viewer, batch)
+    show, words = request.GET.get("show", ""), request.GET.get("q", "").strip().casefold()
+    people = figures.unreached if show == "unreached" else figures.people
+    people = [
+        person
+        for person in people
+        if (show not in Stage.values or person.stage == show)
+        and words in f"{person.name} {person.email}".casefold()
+    ]
+    if figures.people:
+        audit.record_glance(viewer, f"Saw who was asked to grade in {batch.name}")
+    stages = Counter(person.stage for person in figures.people)
+    context = {
+        "batch": batch,
+        "spread": rules.Spread(batch.options["spread"]),
+        "form": rules.Form(batch.options["form"]),
+        "figures": figures,
+        "stages": [(stage, stages[stage]) for stage in Stage],
+        "show": show,
+        "page": page_of(request, people, 25),
+        "warnings": mail_warnings(),
+        "reminded_at": mail.last_reminder(batch),
+        "extension": EXTENSION_DAYS,
+    }
+    return render(request, "peers/batch.html", context)
+
+
+@for_chairs
+@require_POST
+def control(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    batch = get_object_or_404(rules.peer_batches(viewer.venue), pk=pk)
+    action = request.POST.get("action")
+    try:
+        if action == "discard":
+            batches.discard(batch)
+            return redirect("crowd:batches", viewer.venue.slug)
+        messages.success(request, _act(viewer, batch, action))
+        start_sync(viewer, batch)
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("peers:batch", viewer.venue.slug, pk)
+
+
+def _act(viewer: Viewer, batch: Batch, action: str | None) -> str:
+    match action:
+        case "launch":
+            batches.publish(viewer, batch)
+            return "The batch is open, and invitations are going out."
+        case "remind":
+            mail.call_reminder(batch)
+            return "Reminders are going out to those who have reviews left."
+        case "extend":
+            batches.extend(viewer, batch, EXTENSION_DAYS)
+            return f"The deadline is {EXTENSION_DAYS} days later."
+        case "close":
+            batches.stop(viewer, batch)
+            return "The batch is closed."
+        case "reopen":
+            batches.resume(viewer, batch)
+            return "The batch is open again."
+    raise UserError("That is not something that can be done with a batch.")
+
+
+@for_chairs
+@require_POST
+def links(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
+    batch = get_object_or_404(rules.peer_batches(viewer.venue), pk=pk)
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8)  # or Word and Excel garble names
+    write_csv(mail.mail_merge(viewer, batch), file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{viewer.venue.slug}-batch-{pk}-links.csv")

@@ -1,0 +1,136 @@
+import csv
+import io
+from datetime import timedelta
+from email import message_from_bytes, policy
+
+import pytest
+from aiosmtpd.controller import Controller
+from django.db.models import F
+from django.test import Client
+from django.utils import timezone
+
+from crowd import syncing
+from crowd.models import Batch
+from crowd.peers import mail, queue
+from jobs.errors import UserError
+from tests.support.factories import client_of
+from tests.support.peers import client_at, grade_all, held, links_in, make_committee
+from tests.support.site import free_port
+from venues.models import AuditEntry, Member
+
+
+class Inbox:
+    def __init__(self):
+        self.messages, self.unknown = [], set()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+
+@pytest.fixture
+def smtp(settings):
+    """A mail server that the test starts."""
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    server = Controller(Inbox(), hostname="127.0.0.1", port=settings.EMAIL_PORT)
+    yield server
+    server.stop(no_assert=True)
+
+
+def addresses(members):
+    return sorted(member.email for member in members)
+
+
+def test_over_smtp_each_grader_gets_one_invitation_whose_link_opens_their_queue(db, smtp):
+    smtp.start()
+    committee = make_committee(name="Café <b>\nBcc: other@example.org")
+    syncing.sync(committee.launch())
+
+    messages = smtp.handler.messages
+    assert sorted(message["To"] for message in messages) == addresses(committee.reviewers)
+    assert messages[0]["Subject"].strip() == "Café <b> Bcc: other@example.org: 6 reviews to grade"
+    assert messages[0].get_content_type() == "text/plain" and "Bcc" not in messages[0]
+    link, _ = links_in(messages[0].get_content())
+    assert "Start grading" in Client().post(link, follow=True).text
+
+
+def test_a_server_that_is_down_is_reported_and_the_next_sync_sends_everything(committee, smtp):
+    batch = committee.launch()
+    assert "mail server did not take" in client_of(committee.chair).get(committee.url("batch", batch.pk)).text
+    smtp.start()
+    assert not syncing.sync(batch).errors
+    assert len(smtp.handler.messages) == 6
+
+
+def test_a_refused_address_is_listed_and_tried_again_once_corrected(committee, smtp):
+    member = committee.reviewers[0]
+    smtp.handler.unknown.add(member.email)
+    smtp.start()
+    batch = committee.launch()
+    assert len(smtp.handler.messages) == 5
+    assert "Address refused" in client_of(committee.chair).get(committee.url("batch", batch.pk)).text
+
+    Member.objects.filter(pk=member.pk).update(email="corrected@example.org")
+    syncing.sync(batch)
+    assert [message["To"] for message in smtp.handler.messages[5:]] == ["corrected@example.org"]
+
+
+def test_reminders_go_only_to_the_late_and_not_twice(committee, mailoutbox):
+    batch = committee.launch()
+    finished, gone, *late = committee.reviewers
+    grade_all(finished)
+    queue.opt_out(gone)
+    mailoutbox.clear()
+    mail.call_reminder(batch)
+    syncing.sync(batch)
+    syncing.sync(batch)
+    assert sorted(message.to[0] for message in mailoutbox) == addresses(late)
+    assert "6 reviews left" in mailoutbox[0].subject
+    with pytest.raises(UserError, match="less than 12 hours ago"):
+        mail.call_reminder(batch)
+
+
+@pytest.mark.parametrize(("days_gone", "reminded"), [(4, 0), (6, 6), (8, 0)])
+def test_the_late_are_reminded_once_as_the_deadline_nears(committee, mailoutbox, days_gone, reminded):
+    batch, gone = committee.launch(days_open=7), timedelta(days=days_gone)
+    Batch.objects.update(published_at=F("published_at") - gone, closes_at=F("closes_at") - gone)
+    batch.invitations.update(mailed_at=timezone.now() - gone)
+    mailoutbox.clear()
+    syncing.sync(batch)
+    syncing.sync(batch)
+    assert len(mailoutbox) == reminded
+
+
+def test_the_opt_out_link_needs_no_sign_in_but_a_scanner_does_not_trip_it(committee, mailoutbox):
+    batch, client = committee.launch(), Client(enforce_csrf_checks=True)
+    _, link = links_in(mailoutbox[0].body)
+    tasks = held(batch, grader__member__email=mailoutbox[0].to[0])
+    assert mailoutbox[0].extra_headers["List-Unsubscribe"] == f"<{link}>"
+    assert client.get(link).status_code == 200
+    assert client.post(link[:-1] + "x/").status_code == 400
+    assert tasks.exists()
+    assert "You have opted out" in client.post(link).text
+    assert not tasks.exists()
+
+
+def test_the_mail_merge_file_is_safe_audited_and_reaches_those_without_email(committee):
+    member = committee.reviewers[0]
+    Member.objects.filter(pk=member.pk).update(email="", name="=HYPERLINK(1)\nsecond line")
+    batch, chair = committee.launch(), client_of(committee.chair)
+    page = chair.get(committee.url("batch", batch.pk)).text
+    assert all(
+        words in page for words in ("Mail is not set up", "no public address", "No email", "=HYPERLINK")
+    )
+
+    body = chair.post(committee.url("links", batch.pk)).getvalue().decode("utf-8-sig")
+    rows = {row["reviewer_id"]: row for row in csv.DictReader(io.StringIO(body))}
+    assert len(rows) == 6 and rows[member.external_id]["name"].startswith("'=")
+    assert "Start grading" in client_at(rows[member.external_id]["link"]).get(committee.url("queue")).text
+    assert AuditEntry.objects.filter(action="exported", actor=committee.chair.email).exists()
