@@ -4,7 +4,8 @@ import secrets
 
 from django.db import connection, transaction
 
-from crowd.models import Batch
+from crowd.channels import channel_of
+from crowd.syncing import due
 from grading.wording import reword_rubric, rubric_for
 from jobs.errors import UserError
 from jobs.models import Job
@@ -57,8 +58,11 @@ def retire_venue(venue: Venue) -> None:
 
 
 def require_nothing_owed(venue: Venue) -> None:
-    if Batch.objects.filter(venue=venue, state__in=[Batch.State.RUNNING, Batch.State.PAUSED]).exists():
-        raise UserError("A batch is still open, and people may be working on it. Stop it first.")
+    for batch in due().filter(venue=venue):
+        if channel_of(batch).outside and not batch.restored:
+            raise UserError(
+                f"{batch.name} is still open, or has work to collect or pay. Stop and sync it first."
+            )
 
 
 def delete_venue(venue: Venue) -> None:

@@ -51,7 +51,11 @@
   // Wraps the text in spans that know their sentence, which may run across formulas.
   function markSentences(prose) {
     const segmenter = new Intl.Segmenter("en", { granularity: "sentence" });
-    const sentences = segmenter.segment(prose.textContent);
+    // Hide what only looks like a sentence's end: "Eq." and hard-wrapped lines. Offsets do not move.
+    const text = prose.textContent
+      .replace(/\b(Eqn?s?|Figs?|Sec|Tab|Alg|Thm|App|Refs?|al|vs|cf|e\.g|i\.e)\./gi, "$1,")
+      .replace(/\n(?=\p{Ll})/gu, " ");
+    const sentences = segmenter.segment(text);
     const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
     const nodes = [];
     while (walker.nextNode()) nodes.push(walker.currentNode);
