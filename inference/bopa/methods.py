@@ -1,0 +1,35 @@
+"""The two ranking methods. Given a cut, both count the papers above it in shared["borderline"]."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from inference.bopa.mallows import MallowsChain
+from inference.bopa.orders import weak_orders
+from inference.bopa.probit import ProbitChain, ratings
+from inference.bopa.result import Interval, Posterior
+from inference.bopa.sampling import Plan, sample
+from inference.bopa.scores import Scores
+
+
+def bopa(scores: Scores, plan: Plan, reliability: bool = False) -> Posterior:
+    """Rank by each reviewer's order alone."""
+    if reliability and scores.weight is not None:
+        raise ValueError("The Mallows normaliser does not hold for weighted pairs.")
+    orders = weak_orders(scores)
+    reported = scores.n_reviewers if reliability else None
+    return sample(lambda rng: MallowsChain(orders, reported, rng), scores.n_papers, 3, plan)
+
+
+def calibrated(scores: Scores, plan: Plan) -> Posterior:
+    """Rank by the levels, allowing for each reviewer's leniency and precision."""
+    if np.ptp(scores.value) == 0:  # one level has no cut point to learn, and makes every ranking as likely
+        return bopa(replace(scores, cut=None), plan)
+    data = ratings(scores)
+    posterior = sample(lambda rng: ProbitChain(data, scores.n_papers, rng), scores.n_papers, 4, plan)
+    if "leniency" not in posterior.reviewers:
+        return posterior
+    variance = 1 + np.mean(posterior.shared["quality_sd"] ** 2 + posterior.shared["leniency_sd"] ** 2)
+    points = scores.value.std() / np.sqrt(variance)
+    leniency = Interval(*(part * points for part in posterior.reviewers["leniency"]))
+    return replace(posterior, reviewers=posterior.reviewers | {"leniency": leniency})
