@@ -1,0 +1,68 @@
+"""The latest ranking against the venue's decisions, for the evaluation's page and command."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.bopa.comparison import Comparison, Confusion, compare
+from inference.ranking.drawing import Drawing
+from inference.ranking.inputs import counted_reviews
+from inference.ranking.plots import calibration_plot
+from inference.ranking.shown import Ranking, ranking_for
+from venues.access import Viewer
+from venues.models import Paper
+
+
+@dataclass(frozen=True)
+class RankingEvaluation:
+    ranking: Ranking
+    found: Comparison
+
+    def confusions(self) -> list[tuple[str, Confusion]]:
+        return [(f"{self.ranking.method} ranking", self.found.ranking), ("Mean score", self.found.mean_score)]
+
+    def calibration_plot(self) -> Drawing:
+        return calibration_plot(self.found.calibration)
+
+    def lines(self) -> list[str]:
+        found, ranking = self.found, self.ranking
+        lines = [
+            f"Ranking ({ranking.method}, {ranking.slots:,} slots) on {found.decided:,} accepted or rejected papers",
+            *filter(None, [ranking.failure(), ranking.stale()]),
+            f"  Accepted: {found.accepted:,}. Mean score above the cut: {found.above_cut_by_mean:g}.",
+        ]
+        if borderline := ranking.borderline():
+            lines.append("  Above the borderline paper: {1:,} (95%: {0:,} to {2:,}).".format(*borderline))
+        lines.append(f"  The ranking and the mean score differ on {found.differing:,} papers.")
+        lines += [
+            f"  {name}: {table.wrong:,} wrong decisions. Of the accepted, {table.true_accept:,} in and "
+            f"{table.missed_accept:,} out; of the rejected, {table.false_accept:,} in and {table.true_reject:,} out."
+            for name, table in self.confusions()
+        ]
+        lines += [
+            f"  Mean score, averaged over ways to break its ties: {found.mean_score_wrong:.1f} wrong.",
+            f"  McNemar's test: p = {found.mcnemar_p:.3f}. The ranking expected {found.expected_wrong:.1f} wrong.",
+        ]
+        for name, auc in (("mean score", found.equal_mean_auc), ("scores", found.equal_scores_auc)):
+            lines.append(f"  AUC among papers with the same {name}: {'too few' if auc is None else f'{auc:.3f}'}.")
+        return [*lines, f"  Calibration error: {found.calibration_error:.3f}."]
+
+
+def ranking_evaluation(viewer: Viewer) -> RankingEvaluation | None:
+    """None until a ranked paper has been accepted or rejected."""
+    ranking = ranking_for(viewer)
+    if ranking is None or not viewer.is_chair:
+        return None
+    decided = viewer.papers().exclude(outcome="").values_list("pk", "outcome")
+    accepted = {pk: outcome == Paper.Outcome.ACCEPT for pk, outcome in decided}
+    papers = ranking.standings.paper.tolist()
+    outcome = np.array([accepted.get(pk, np.nan) for pk in papers], float)
+    if np.isnan(outcome).all():
+        return None
+    scores = defaultdict(list)
+    for paper, score in counted_reviews(viewer.venue).values_list("paper_id", "score"):
+        scores[paper].append(score)
+    numbers: dict[tuple, int] = {}
+    score_set = np.array([numbers.setdefault(tuple(sorted(scores[pk])), len(numbers)) for pk in papers])
+    return RankingEvaluation(ranking, compare(ranking.standings, outcome, score_set, viewer.venue.scale.boundary))

@@ -1,0 +1,65 @@
+"""Ranks a venue's papers."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+from django.utils import timezone
+
+from inference.bopa.result import Posterior
+from inference.bopa.scores import Scores
+from inference.bopa.standings import Standings
+from inference.models.runs import Run
+from inference.ranking.inputs import counted_reviews, data_warnings, read_inputs
+from inference.ranking.options import Method, Options
+from inference.ranking.store import drop_earlier_results, store_reviewers, store_run
+from jobs.errors import UserError
+from jobs.progress import Progress, silent
+from venues.models import Venue
+
+
+def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: int | None = None) -> Run:
+    """Sample the ranking and make it the venue's. Its slots become the venue's too."""
+    progress("Reading the scores")
+    started_at = timezone.now()
+    inputs = read_inputs(venue, counted_reviews(venue), options.weight_by_grades)
+    if options.slots > len(inputs.paper_ids):
+        raise UserError(f"{options.slots:,} slots are more than there are papers with a score to rank.")
+    warnings = data_warnings(venue, inputs.scores, options)
+    posterior = fit(inputs.scores, options, progress)
+    progress("Storing the ranking")
+    standings = Standings.of(posterior, inputs.scores, options.slots, inputs.paper_ids)
+    with transaction.atomic():
+        set_slots(venue, options.slots)  # also makes two runs of one venue finish in turn
+        run = store_run(
+            posterior,
+            standings,
+            warnings,
+            venue=venue,
+            kind=Run.Kind.RANKING,
+            settings=asdict(options),
+            seed=options.seed,
+            fingerprint=inputs.fingerprint,
+            job_id=job_id,
+            started_at=started_at,
+        )
+        store_reviewers(run, posterior, inputs.reviewer_ids)
+        drop_earlier_results(venue, Run.Kind.RANKING)
+        venue.runs.filter(kind=Run.Kind.WHAT_IF).delete()
+    return run
+
+
+def set_slots(venue: Venue, slots: int) -> None:
+    """The ranking follows the venue's slots at once, with no sampling."""
+    venue.slots = slots
+    venue.save(update_fields=["slots"])
+
+
+def fit(scores: Scores, options: Options, progress: Progress) -> Posterior:
+    progress("Loading the sampler")
+    from inference.bopa.methods import bopa, calibrated  # numba stays out of the web process
+    from inference.bopa.sampling import Plan
+
+    plan = Plan(options.seed, options.time_limit, progress=progress)
+    if options.method == Method.BOPA:
+        return bopa(scores, plan, options.reliability)
+    return calibrated(scores, plan)

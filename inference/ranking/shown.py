@@ -1,0 +1,128 @@
+"""A stored ranking as one viewer may see it. Everything that shows a rank reads it from here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from inference.bopa.standings import Standings
+from inference.models.runs import Run
+from inference.ranking.options import Method
+from inference.ranking.store import convergence_failure, load_standings
+from inference.runs import latest_run, stale_reason
+from venues.access import Viewer
+from venues.models import Paper
+
+
+class Row(NamedTuple):
+    paper: int  # its primary key
+    rank: int
+    mean_rank: float
+    rank_lo: int
+    rank_hi: int
+    p_accept: float
+    mean_score: float
+    n_reviews: int
+    ess: float
+    rhat: float
+    grey: bool
+    disagrees: bool
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Ranks run over all papers but the viewer's conflicts. Rows exist only for papers that they may open."""
+
+    viewer: Viewer
+    run: Run
+    standings: Standings
+
+    @classmethod
+    def of(cls, viewer: Viewer, run: Run, slots: int | None = None) -> "Ranking":
+        stored = load_standings(run)
+        standings = stored.without(np.isin(stored.paper, list(viewer.conflicted_paper_ids)))
+        return cls(viewer, run, standings.with_slots(slots or run.venue.slots or stored.slots))
+
+    @property
+    def slots(self) -> int:
+        return self.standings.slots
+
+    @property
+    def size(self) -> int:
+        return len(self.standings)
+
+    @property
+    def method(self) -> str:
+        return Method(self.run.settings["method"]).label
+
+    @cached_property
+    def visible(self) -> np.ndarray:
+        """A mask over the standings."""
+        if self.viewer.is_chair:
+            return np.ones(self.size, bool)
+        return np.isin(self.standings.paper, list(self.viewer.papers().values_list("pk", flat=True)))
+
+    @cached_property
+    def columns(self) -> dict[str, np.ndarray]:
+        """Row's fields, for all of the standings."""
+        standings = self.standings
+        derived = {
+            "rank": np.arange(1, self.size + 1),
+            "grey": standings.in_grey_zone(),
+            "disagrees": standings.disagrees_with_mean(),
+        }
+        return {name: (vars(standings) | derived)[name] for name in Row._fields}
+
+    def rows(self, places: np.ndarray | None = None) -> list[Row]:
+        """The rows at these indexes of the standings; by default all, best first."""
+        shown = self.visible if places is None else places[self.visible[places]]
+        return list(map(Row, *(column[shown].tolist() for column in self.columns.values())))
+
+    def row(self, paper_id: int) -> Row | None:
+        return next(iter(self.rows(np.flatnonzero(self.standings.paper == paper_id))), None)
+
+    def unranked_ids(self) -> np.ndarray:
+        """Papers under review that had no score when the run began."""
+        active = self.viewer.papers().filter(status=Paper.Status.ACTIVE).values_list("pk", flat=True)
+        return np.setdiff1d(np.fromiter(active, int), self.standings.paper, assume_unique=True)
+
+    def borderline(self) -> list[int]:
+        """How many papers stand above the reviewers' cut: the median, between the ends of a 95% interval."""
+        summary = self.run.diagnostics["shared"].get("borderline")
+        return self.standings.close_ranks(summary[1:]).tolist() if summary else []
+
+    def failure(self) -> str:
+        return convergence_failure(self.run)
+
+    def stale(self) -> str:
+        weighted = self.run.settings["weight_by_grades"]
+        assessed = latest_run(self.run.venue, Run.Kind.ASSESSMENT) if weighted else None
+        if assessed and assessed.finished_at > self.run.started_at:
+            return "The reviews have been assessed again since this run, so their weights may have changed."
+        return stale_reason(self.run, uses_grades=weighted)
+
+    def warnings(self) -> list[str]:
+        warnings = list(self.run.diagnostics["warnings"])
+        if single := int((self.visible & (self.standings.n_reviews == 1)).sum()):
+            have = "paper has" if single == 1 else "papers have"
+            warnings.append(f"{single:,} {have} only one review. A rank that rests on one is very uncertain.")
+        return warnings
+
+
+def ranking_for(viewer: Viewer, slots: int | None = None) -> Ranking | None:
+    """The venue's latest ranking, at its own slots unless others are given."""
+    run = latest_run(viewer.venue, Run.Kind.RANKING)
+    return Ranking.of(viewer, run, slots) if run else None
+
+
+def accept_chances(viewer: Viewer) -> dict[int, float]:
+    ranking = ranking_for(viewer)
+    return {row.paper: row.p_accept for row in ranking.rows()} if ranking else {}
+
+
+def grey_zone_paper_ids(viewer: Viewer) -> set[int]:
+    ranking = ranking_for(viewer)
+    if ranking is None:
+        return set()
+    return set(ranking.standings.paper[ranking.visible & ranking.standings.in_grey_zone()].tolist())

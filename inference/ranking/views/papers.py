@@ -1,0 +1,133 @@
+"""The pages that area chairs share with chairs: the ranking, one paper, and the PDF."""
+
+from typing import Any
+
+import numpy as np
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+
+from inference.models.ranking import ReviewerEstimate
+from inference.ranking.listing import MARKS, Listing, whole_number
+from inference.ranking.panels import panels_of
+from inference.ranking.plots import rank_interval
+from inference.ranking.shown import Ranking, ranking_for
+from venues import audit
+from venues.access import Viewer
+from venues.guards import for_area_chairs
+from venues.models import Relation
+from venues.paging import page_of
+
+MAX_PDF_PAPERS = 120
+HEADINGS = {
+    "rank": "Rank",
+    "-p_accept": "Chance",
+    "-spread": "Likely ranks (90%)",
+    "-mean_score": "Mean score",
+    "-n_reviews": "Scores",
+}
+
+
+def requested_ranking(request: HttpRequest, viewer: Viewer) -> Ranking | None:
+    return ranking_for(viewer, whole_number(request.GET.get("slots")))
+
+
+@for_area_chairs
+def table(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    ranking = requested_ranking(request, viewer)
+    if ranking is None:
+        return render(request, "ranking/none.html")
+    listing, unranked = Listing.parse(request.GET), ranking.unranked_ids()
+    tracks = viewer.papers().exclude(track="").order_by("track").values_list("track", "track").distinct()
+    context = {
+        "ranking": ranking,
+        "listing": listing,
+        "marks": MARKS.items(),
+        "tracks": tracks,
+        "area_chairs": _area_chairs(viewer),
+        "counts": {name: int((ranking.visible & ranking.columns[name]).sum()) for name in ("grey", "disagrees")}
+        | {"ranked": int(ranking.visible.sum()), "unranked": len(unranked)},
+        "headings": _headings(listing.sort),
+    }
+    if listing.show == "unranked":
+        matching = np.fromiter(listing.papers(viewer).values_list("pk", flat=True), int)
+        page = page_of(request, np.intersect1d(unranked, matching).tolist())
+        context["unranked"] = viewer.papers().filter(pk__in=page.object_list).order_by("pk")
+    else:
+        page = page_of(request, listing.places(ranking))
+        context["entries"] = _entries(ranking, np.asarray(page.object_list), listing.sort == "rank")
+    return render(request, "ranking/table.html", context | {"page": page})
+
+
+def _area_chairs(viewer: Viewer) -> list[tuple[int, str]]:
+    if not viewer.is_chair:
+        return []
+    duties = Relation.objects.filter(viewer.paper_filter("paper_id"), kind=Relation.Kind.AREA_CHAIR)
+    members = viewer.venue.members.filter(pk__in=duties.values("member"))
+    return sorted(((member.pk, str(member)) for member in members), key=lambda option: option[1])
+
+
+def _headings(sort: str) -> dict[str, dict[str, str]]:
+    """For each sortable column: its text, its present order if any, and the order that a click asks for."""
+    headings = {}
+    for first, text in HEADINGS.items():
+        name = first.removeprefix("-")
+        order = {name: "ascending", f"-{name}": "descending"}.get(sort, "")
+        after_click = {"ascending": f"-{name}", "descending": name}.get(order, first)
+        headings[name] = {"text": text, "order": order, "sort": after_click}
+    return headings
+
+
+def _entries(ranking: Ranking, places: np.ndarray, in_rank_order: bool) -> list[dict[str, Any]]:
+    rows = ranking.rows(places)
+    papers = ranking.viewer.papers().in_bulk([row.paper for row in rows])
+    scores: dict[int, list[float | None]] = {pk: [] for pk in papers}
+    reviews = ranking.viewer.reviews().filter(paper__in=papers, score__isnull=False).order_by("-score")
+    for paper, score in reviews.values_list("paper_id", "score"):
+        scores[paper].append(score)
+    ranks_before = [rows[0].rank - 1, *(row.rank for row in rows)] if rows else []
+    return [
+        {
+            "row": row,
+            "paper": papers[row.paper],
+            "scores": scores[row.paper],
+            "interval": rank_interval(row, ranking),
+            "follows_line": in_rank_order and before <= ranking.slots < row.rank,
+        }
+        for row, before in zip(rows, ranks_before, strict=False)
+        if row.paper in papers
+    ]
+
+
+@for_area_chairs
+def paper(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    context: dict[str, Any] = {"paper": get_object_or_404(viewer.papers(), pk=pk)}
+    ranking = context["ranking"] = requested_ranking(request, viewer)
+    if ranking and (row := ranking.row(pk)):
+        (panels,) = panels_of(ranking, [row])
+        reviewers = [review.reviewer_id for review in panels.reviews]
+        estimates = {e.member_id: e for e in ReviewerEstimate.objects.filter(run=ranking.run, member__in=reviewers)}
+        reviews = [(review, estimates.get(review.reviewer_id or 0)) for review in panels.reviews]
+        context |= {"row": row, "panels": panels, "reviews": reviews, "estimated": bool(estimates)}
+    return render(request, "ranking/paper.html", context)
+
+
+@for_area_chairs
+def pdf(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    ranking = requested_ranking(request, viewer)
+    rows = ranking.rows(Listing.parse(request.GET).places(ranking)) if ranking else []
+    if ranking is None or not 0 < len(rows) <= MAX_PDF_PAPERS:
+        messages.warning(
+            request,
+            f"A PDF holds 1 to {MAX_PDF_PAPERS} ranked papers, and this list has {len(rows):,}. "
+            "Choose the papers with the filters first.",
+        )
+        return redirect(f"{reverse('ranking:table', args=[viewer.venue.slug])}?{request.GET.urlencode()}")
+    from inference.ranking.pdf import panels_pdf  # matplotlib is slow to import
+
+    content = panels_pdf(ranking, panels_of(ranking, rows))
+    audit.record(viewer, audit.Action.EXPORTED, "The ranking's panels, as a PDF")
+    disposition = content_disposition_header(True, f"{viewer.venue.slug}-ranking.pdf")
+    return HttpResponse(content, content_type="application/pdf", headers={"Content-Disposition": disposition})

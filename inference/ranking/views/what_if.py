@@ -1,0 +1,76 @@
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from inference.ranking.forms import ExclusionForm
+from inference.ranking.jobs import start_what_if
+from inference.ranking.listing import whole_number
+from inference.ranking.services import set_slots
+from inference.ranking.shown import Ranking, ranking_for
+from inference.ranking.what_if import Exclusion, changes, visible_reviewers, what_ifs
+from venues import audit
+from venues.access import Viewer
+from venues.guards import for_chairs
+from venues.paging import page_of
+
+
+@for_chairs
+def ask(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    ranking = ranking_for(viewer)
+    if ranking is None:
+        return render(request, "ranking/none.html")
+    if slots := whole_number(request.GET.get("slots")):
+        other = Ranking.of(viewer, ranking.run, slots)
+        return _compare(request, ranking, other, f"With {slots:,} slots")
+    review = viewer.reviews().filter(pk=whole_number(request.GET.get("review")) or 0).first()
+    reviewer = visible_reviewers(viewer).filter(pk=whole_number(request.GET.get("reviewer")) or 0).first()
+    if reviewer:
+        audit.record_glance(viewer, "A reviewer's id, for a what-if")
+    initial = {"reviews": review and review.external_id, "reviewers": reviewer and reviewer.external_id}
+    form = ExclusionForm(viewer, request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        return redirect("job", viewer.venue.slug, start_what_if(viewer, form.exclusion).pk)
+    runs = what_ifs(ranking.run, viewer.account_id)
+    earlier = [(run, text) for run in runs if (text := Exclusion(**run.settings["without"]).describe(viewer))]
+    return render(request, "ranking/what_if.html", {"ranking": ranking, "form": form, "earlier": earlier})
+
+
+@for_chairs
+def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    ranking = ranking_for(viewer)
+    if ranking is None:
+        raise Http404
+    run = get_object_or_404(what_ifs(ranking.run, viewer.account_id), pk=pk)
+    left_out = Exclusion(**run.settings["without"]).describe(viewer)
+    if not left_out:
+        raise Http404
+    return _compare(request, ranking, Ranking.of(viewer, run, ranking.slots), f"Without {left_out}")
+
+
+def _compare(request: HttpRequest, before: Ranking, after: Ranking, title: str) -> HttpResponse:
+    found, sampled_again = changes(before, after), before.run != after.run
+    page = page_of(request, found)
+    papers = before.viewer.papers().in_bulk([change.before.paper for change in page])
+    context = {
+        "ranking": before,
+        "after": after,
+        "title": title,
+        "sampled_again": sampled_again,
+        "page": page,
+        "entries": [(papers[c.before.paper], c) for c in page if c.before.paper in papers],
+        "counts": {key or "moved": sum(c.crossing == key for c in found) for key in ("in", "out", "")},
+    }
+    return render(request, "ranking/changes.html", context)
+
+
+@for_chairs
+@require_POST
+def adopt_slots(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if slots := whole_number(request.POST.get("slots")):
+        set_slots(viewer.venue, slots)
+        audit.record(viewer, audit.Action.CHANGED_DATA, f"Set the slots to {slots:,}")
+        messages.success(request, f"The venue now has {slots:,} slots.")
+    else:
+        messages.error(request, "The number of slots must be a whole number above 0.")
+    return redirect("ranking:table", viewer.venue.slug)
