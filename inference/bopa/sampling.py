@@ -15,6 +15,7 @@ from jobs.progress import Progress, silent
 
 # Fixed, not the number of cores, so that a seed gives the same draws on a larger machine.
 CHAINS = 4
+FEWEST_DRAWS, MOST_DRAWS = 500, 4000  # kept from each chain
 WARM_UP_STEPS = 4
 STEPS = 20  # in which a chain's draws are taken; progress and the clock are looked at after each
 
@@ -45,7 +46,7 @@ def sample(
 ) -> Posterior:
     """Sample until convergence or the time limit. Each further round doubles the length and the thinning."""
     deadline = time.monotonic() + plan.time_limit
-    step = 2 * max(2, (plan.draws or min(max(400_000 // n_papers, 500), 4000)) // (2 * STEPS))
+    step = 2 * max(2, (plan.draws or min(max(400_000 // n_papers, FEWEST_DRAWS), MOST_DRAWS)) // (2 * STEPS))
     chains = [start_chain(rng) for rng in np.random.default_rng(plan.seed).spawn(CHAINS)]
     kept = _Kept(n_papers, step * STEPS)
     sweeps, stage = 0, "Sampling"

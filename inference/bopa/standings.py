@@ -1,7 +1,6 @@
 """A posterior reduced to what is stored, and the questions that it answers without sampling again."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -76,7 +75,7 @@ class Standings:
         """Evenly spaced quantiles of the rank of the paper at an index."""
         return self._shown(self.quantiles[place])
 
-    def close_ranks(self, sampled: Any) -> np.ndarray:
+    def close_ranks(self, sampled: np.ndarray) -> np.ndarray:
         """Ranks or counts of papers as sampled, on the scale that is shown."""
         return np.rint(self.shown_rank[sampled]).astype(int)
 

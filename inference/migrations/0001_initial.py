@@ -13,6 +13,43 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("assessment", "Assessment"),
+                            ("ranking", "Ranking"),
+                            ("what_if", "What If"),
+                            ("review_ranking", "Review Ranking"),
+                            ("evaluation", "Evaluation"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("settings", models.JSONField(default=dict)),
+                ("seed", models.BigIntegerField()),
+                ("fingerprint", models.CharField(help_text="A hash of the inputs.", max_length=64)),
+                ("diagnostics", models.JSONField(default=dict)),
+                ("job_id", models.BigIntegerField(null=True, unique=True)),
+                ("started_at", models.DateTimeField(help_text="When the inputs were read.")),
+                ("finished_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "venue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="venues.venue"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="FlagVersions",
             fields=[
                 (
@@ -83,40 +120,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Run",
+            name="StoredStandings",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="inference.run",
                     ),
                 ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("assessment", "Assessment"),
-                            ("ranking", "Ranking"),
-                            ("what_if", "What If"),
-                            ("review_ranking", "Review Ranking"),
-                            ("evaluation", "Evaluation"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("settings", models.JSONField(default=dict)),
-                ("seed", models.BigIntegerField()),
-                ("fingerprint", models.CharField(help_text="A hash of the inputs.", max_length=64)),
-                ("diagnostics", models.JSONField(default=dict)),
-                ("job_id", models.BigIntegerField(null=True, unique=True)),
-                ("started_at", models.DateTimeField(help_text="When the inputs were read.")),
-                ("finished_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "venue",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="venues.venue"
-                    ),
-                ),
+                ("arrays", models.BinaryField(help_text="In NumPy's npz format.")),
             ],
         ),
         migrations.CreateModel(
@@ -232,6 +248,45 @@ class Migration(migrations.Migration):
                         fields=["venue", "active", "state", "kind", "priority"],
                         name="inference_f_venue_i_7546d6_idx",
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="ReviewerEstimate",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("leniency", models.FloatField(help_text="In score points. BOPA has none.", null=True)),
+                ("leniency_low", models.FloatField(null=True)),
+                ("leniency_high", models.FloatField(null=True)),
+                (
+                    "precision",
+                    models.FloatField(help_text="Or BOPA's reliability. The usual reviewer has 1."),
+                ),
+                ("precision_low", models.FloatField()),
+                ("precision_high", models.FloatField()),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ranking_estimates",
+                        to="venues.member",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inference.run"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "member"), name="one_estimate_per_reviewer")
                 ],
             },
         ),

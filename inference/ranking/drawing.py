@@ -73,7 +73,9 @@ class Drawing:
             self.height,
             self.description,
             format_html_join("", boxes, map(_rounded, self.boxes)),
-            format_html_join("", lines, ((*_rounded(s[:5]), "3" if s.dashed else "none") for s in self.lines)),
+            format_html_join(
+                "", lines, ((*_rounded(s[:5]), "3" if s.dashed else "none") for s in self.lines)
+            ),
             format_html_join("", labels, map(_rounded, self.labels)),
         )
 

@@ -28,7 +28,7 @@ class RankingEvaluation:
     def lines(self) -> list[str]:
         found, ranking = self.found, self.ranking
         lines = [
-            f"Ranking ({ranking.method}, {ranking.slots:,} slots) on {found.decided:,} accepted or rejected papers",
+            f"Ranking ({ranking.method}, {ranking.slots:,} slots) on {found.decided:,} decided papers",
             *filter(None, [ranking.failure(), ranking.stale()]),
             f"  Accepted: {found.accepted:,}. Mean score above the cut: {found.above_cut_by_mean:g}.",
         ]
@@ -37,15 +37,18 @@ class RankingEvaluation:
         lines.append(f"  The ranking and the mean score differ on {found.differing:,} papers.")
         lines += [
             f"  {name}: {table.wrong:,} wrong decisions. Of the accepted, {table.true_accept:,} in and "
-            f"{table.missed_accept:,} out; of the rejected, {table.false_accept:,} in and {table.true_reject:,} out."
+            f"{table.missed_accept:,} out; "
+            f"of the rejected, {table.false_accept:,} in and {table.true_reject:,} out."
             for name, table in self.confusions()
         ]
         lines += [
             f"  Mean score, averaged over ways to break its ties: {found.mean_score_wrong:.1f} wrong.",
-            f"  McNemar's test: p = {found.mcnemar_p:.3f}. The ranking expected {found.expected_wrong:.1f} wrong.",
+            f"  McNemar's test: p = {found.mcnemar_p:.3f}.",
+            f"  The ranking expected {found.expected_wrong:.1f} wrong.",
         ]
         for name, auc in (("mean score", found.equal_mean_auc), ("scores", found.equal_scores_auc)):
-            lines.append(f"  AUC among papers with the same {name}: {'too few' if auc is None else f'{auc:.3f}'}.")
+            figure = "too few to tell" if auc is None else f"{auc:.3f}"
+            lines.append(f"  AUC among papers with the same {name}: {figure}.")
         return [*lines, f"  Calibration error: {found.calibration_error:.3f}."]
 
 
@@ -65,4 +68,6 @@ def ranking_evaluation(viewer: Viewer) -> RankingEvaluation | None:
         scores[paper].append(score)
     numbers: dict[tuple, int] = {}
     score_set = np.array([numbers.setdefault(tuple(sorted(scores[pk])), len(numbers)) for pk in papers])
-    return RankingEvaluation(ranking, compare(ranking.standings, outcome, score_set, viewer.venue.scale.boundary))
+    return RankingEvaluation(
+        ranking, compare(ranking.standings, outcome, score_set, viewer.venue.scale.boundary)
+    )

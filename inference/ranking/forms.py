@@ -10,7 +10,9 @@ from venues.access import Viewer
 
 
 class RankForm(forms.Form):
-    slots = forms.IntegerField(min_value=1, max_value=10**6, help_text="How many papers the venue will accept.")
+    slots = forms.IntegerField(
+        min_value=1, max_value=10**6, help_text="How many papers the venue will accept."
+    )
     method = forms.ChoiceField(
         widget=forms.RadioSelect,
         initial=Method.CALIBRATED,
@@ -27,7 +29,7 @@ class RankForm(forms.Form):
     weight_by_grades = forms.BooleanField(
         required=False,
         label="Count well-graded reviews for more",
-        help_text="Uses each review's quality from the latest assessment. An ungraded review counts as usual.",
+        help_text="Uses each review's quality from the latest assessment. Ungraded reviews count as usual.",
     )
     seed = forms.IntegerField(initial=0, min_value=0, max_value=MAX_SEED)
     time_limit = forms.FloatField(
@@ -68,7 +70,9 @@ class ExclusionForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         if not self.errors:
-            names = ([*filter(None, map(str.strip, text.splitlines()))] for text in self.cleaned_data.values())
+            names = (
+                [*filter(None, map(str.strip, text.splitlines()))] for text in self.cleaned_data.values()
+            )
             try:
                 self.exclusion = Exclusion.named(self.viewer, *names)
             except UserError as error:

@@ -45,7 +45,9 @@ def read_inputs(venue: Venue, reviews: QuerySet[Review], weight_by_grades: bool)
 
 def _grade_weights(quality: np.ndarray) -> np.ndarray:
     if np.isnan(quality).all():
-        raise UserError("No review has a graded quality to weight by. Collect grades, then run the assessment.")
+        raise UserError(
+            "No review has a graded quality to weight by. Collect grades, then run the assessment."
+        )
     quality = quality.clip(1, 4)
     return np.nan_to_num(quality / np.nanmean(quality), nan=1.0)
 
@@ -58,7 +60,7 @@ def data_warnings(venue: Venue, scores: Scores, options: Options) -> list[str]:
     if scores.reviewer_loads().max(initial=0) < 2:
         cause = "The reviews have no reviewer ids" if anonymous.all() else "No reviewer id is on two reviews"
         effect = (
-            "BOPA sees only whether each score is above or below the cut. The calibrated method uses the levels"
+            "BOPA sees only whether each score is above or below the cut. Prefer the calibrated method"
             if options.method == Method.BOPA
             else "the ranking cannot allow for lenient or strict reviewers and stays close to the mean score"
         )

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from inference.ranking.shown import Ranking
 from venues.access import Viewer
 from venues.models import Paper, Relation
+from venues.search import paper_matches
 
 MARKS = {
     "grey": "Grey zone",
@@ -33,7 +34,7 @@ class Listing:
     @classmethod
     def parse(cls, query: Mapping[str, Any]) -> "Listing":
         """What cannot be understood is left at its default."""
-        words, track, show, sort = (query.get(key, "").replace("\0", "") for key in ("q", "track", "show", "sort"))
+        words, track, show, sort = (query.get(key, "") for key in ("q", "track", "show", "sort"))
         return cls(
             words.strip(),
             track,
@@ -52,15 +53,16 @@ class Listing:
         if self._match():
             found = self.papers(ranking.viewer).values_list("pk", flat=True)
             keep = keep & np.isin(columns["paper"], np.fromiter(found, int))
-        columns = columns | {"single": columns["n_reviews"] == 1, "spread": columns["rank_hi"] - columns["rank_lo"]}
+        columns = columns | {
+            "single": columns["n_reviews"] == 1,
+            "spread": columns["rank_hi"] - columns["rank_lo"],
+        }
         places = np.flatnonzero(keep & columns.get(self.show, not self.show))
         key = columns[self.sort.removeprefix("-")][places]
         return places[np.argsort(-key if self.sort.startswith("-") else key, kind="stable")]
 
     def _match(self) -> Q:
-        match = Q()
-        if self.words:
-            match &= Q(title__icontains=self.words) | Q(external_id__iexact=self.words)
+        match = paper_matches(self.words)
         if self.track:
             match &= Q(track=self.track)
         if self.area_chair:

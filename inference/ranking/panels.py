@@ -72,7 +72,9 @@ def _score_x(score: float, scale: Scale) -> float:
 def _score_axis(description: str, scale: Scale) -> Drawing:
     drawing = Drawing(WIDTH, HEIGHT, description)
     labelled = scale.levels[:: -(-len(scale.levels) // 11)]
-    drawing.axis(LEFT, RIGHT, BASE, [(_score_x(level.value, scale), _short(level.label)) for level in labelled])
+    drawing.axis(
+        LEFT, RIGHT, BASE, [(_score_x(level.value, scale), _short(level.label)) for level in labelled]
+    )
     cut = _score_x(scale.boundary, scale)
     drawing.lines.append(Line(cut, TOP - 6, cut, BASE, "muted", dashed=True))
     drawing.labels.append(Label(cut, TOP - 10, "cut"))
@@ -104,7 +106,10 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
     shown = scored[:MAX_REVIEWER_ROWS]
     spoken = (
         f"Reviewer {number} gave {scale.label(score)} here, and elsewhere "
-        + (", ".join(f"{scale.label(other)} ({count}×)" for other, count in sorted(others.items())) or "nothing")
+        + (
+            ", ".join(f"{scale.label(other)} ({count}×)" for other, count in sorted(others.items()))
+            or "nothing"
+        )
         for number, (score, others) in enumerate(shown, 1)
     )
     drawing = _score_axis(". ".join(spoken), scale)
@@ -116,7 +121,9 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
         drawing.labels.append(Label(LEFT - 3, floor, f"R{number}", "end"))
         for other, count in others.items():
             height = (pitch - 8) * count / max(tallest, 3)
-            drawing.boxes.append(Box(_score_x(other, scale) - width / 2, floor - height, width, height, "muted"))
+            drawing.boxes.append(
+                Box(_score_x(other, scale) - width / 2, floor - height, width, height, "muted")
+            )
         drawing.dot(_score_x(score, scale), floor, 4, SIDE_COLOURS[scale.side(score)].replace("muted", "ink"))
     if len(scored) > len(shown):
         drawing.labels.append(Label(RIGHT, TOP - 10, f"{len(shown)} of {len(scored)} reviews", "end"))
@@ -124,16 +131,22 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
 
 
 def _ranks(quantiles: np.ndarray, mean: float, median: int, ranking: Ranking) -> Drawing:
-    drawing = Drawing(WIDTH, HEIGHT, f"The distribution of the rank, with mean {mean:.0f} and median {median}")
+    drawing = Drawing(
+        WIDTH, HEIGHT, f"The distribution of the rank, with mean {mean:.0f} and median {median}"
+    )
     size, unit = ranking.size, (RIGHT - LEFT) / ranking.size
     # Bins are aligned with the line, so that none of them straddles it.
     step = -(-size // RANK_BINS)
     edges = np.unique(np.arange(ranking.slots % step - step, size + step, step).clip(0, size))
     density = np.histogram(quantiles - 0.5, edges)[0] / step
-    for start, end, height in zip(edges, edges[1:], density / density.max() * (BASE - TOP - 16), strict=False):
+    for start, end, height in zip(
+        edges, edges[1:], density / density.max() * (BASE - TOP - 16), strict=False
+    ):
         if height:
             colour = "accent" if end <= ranking.slots else "muted"
-            drawing.boxes.append(Box(LEFT + start * unit, BASE - height, (end - start) * unit * 0.9, height, colour))
+            drawing.boxes.append(
+                Box(LEFT + start * unit, BASE - height, (end - start) * unit * 0.9, height, colour)
+            )
     line = LEFT + min(ranking.slots, size) * unit
     drawing.lines.append(Line(line, TOP - 6, line, BASE, "muted", dashed=True))
     drawing.labels.append(Label(line, TOP - 10, "slots"))

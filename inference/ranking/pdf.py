@@ -53,14 +53,17 @@ class _Page:
 
     def __init__(self) -> None:
         self.figure = Figure(figsize=(PAGE_WIDTH / UNITS_PER_INCH, PAGE_HEIGHT / UNITS_PER_INCH))
-        self.units = Affine2D().scale(1 / PAGE_WIDTH, -1 / PAGE_HEIGHT).translate(0, 1) + self.figure.transFigure
+        self.units = (
+            Affine2D().scale(1 / PAGE_WIDTH, -1 / PAGE_HEIGHT).translate(0, 1) + self.figure.transFigure
+        )
 
     def paper(self, panels: Panels, top: float, ranking: Ranking) -> None:
         row, title = panels.row, " ".join(f"{panels.paper.external_id} {panels.paper.title}".split())
         self.text(MARGIN, top, title[:100] + "…" * (len(title) > 100), 14, bold=True)
         figures = (
-            f"Rank {row.rank:,} of {ranking.size:,} (90%: {row.rank_lo:,} to {row.rank_hi:,}). Chance to make "
-            f"the slots {row.p_accept:.0%}. Mean score {row.mean_score:.2f}. Entropy {panels.entropy:.1f} bits."
+            f"Rank {row.rank:,} of {ranking.size:,} (90%: {row.rank_lo:,} to {row.rank_hi:,}). "
+            f"Chance to make the slots {row.p_accept:.0%}. Mean score {row.mean_score:.2f}. "
+            f"Entropy {panels.entropy:.1f} bits."
         )
         self.text(MARGIN, top + 20, figures + " In the grey zone." * row.grey, 12)
         for number, (caption, drawing) in enumerate(panels.titled()):
@@ -88,7 +91,9 @@ class _Page:
         for label in drawing.labels:
             self.text(x + label.x, y + label.y, label.text, anchor=label.anchor)
 
-    def text(self, x: float, y: float, text: str, size: int = 10, anchor: str = "start", bold: bool = False) -> None:
+    def text(
+        self, x: float, y: float, text: str, size: int = 10, anchor: str = "start", bold: bool = False
+    ) -> None:
         self.figure.text(
             x,
             y,

@@ -44,7 +44,13 @@ def chances_by_rank(ranking: Ranking) -> Drawing:
     left, width, top, height = 38, 392, 18, 165
     for places in np.array_split(np.arange(ranking.size), min(ranking.size, 130)):
         chance = ranking.standings.p_accept[places].mean()
-        colour = "muted" if ranking.columns["grey"][places].mean() >= 0.5 else "accent" if chance > 0.5 else "reject"
+        colour = (
+            "muted"
+            if ranking.columns["grey"][places].mean() >= 0.5
+            else "accent"
+            if chance > 0.5
+            else "reject"
+        )
         x, step = left + width * places[0] / ranking.size, width * len(places) / ranking.size
         drawing.boxes.append(Box(x, top + height * (1 - chance), step * 0.9, height * chance, colour))
     line = left + width * min(ranking.slots / ranking.size, 1)
@@ -69,7 +75,9 @@ def rank_against_mean(ranking: Ranking) -> Drawing:
     line = left + width * min(ranking.slots / ranking.size, 1)
     drawing.lines.append(Line(line, top - 4, line, top + height, "ink", dashed=True))
     drawing.labels += [Label(line, top - 8, f"{ranking.slots:,} slots"), Label(left + width / 2, 217, "Rank")]
-    drawing.labels += [Label(left - 6, y[k] + 4, f"{mean[k]:.1f}", "end") for k in (mean.argmin(), mean.argmax())]
+    drawing.labels += [
+        Label(left - 6, y[k] + 4, f"{mean[k]:.1f}", "end") for k in (mean.argmin(), mean.argmax())
+    ]
     ticks = [(x[rank - 1], f"{rank:,}") for rank in round_ticks(ranking.size)]
     drawing.axis(left, left + width, top + height, ticks)
     return drawing

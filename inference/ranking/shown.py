@@ -90,7 +90,7 @@ class Ranking:
     def borderline(self) -> list[int]:
         """How many papers stand above the reviewers' cut: the median, between the ends of a 95% interval."""
         summary = self.run.diagnostics["shared"].get("borderline")
-        return self.standings.close_ranks(summary[1:]).tolist() if summary else []
+        return self.standings.close_ranks(np.array(summary[1:], int)).tolist() if summary else []
 
     def failure(self) -> str:
         return convergence_failure(self.run)

@@ -1,7 +1,8 @@
 """Writes runs to the database and reads their standings back."""
 
 import io
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -32,9 +33,7 @@ def store_run(posterior: Posterior, standings: Standings, warnings: list[str], *
         },
     }
     run = Run.objects.create(diagnostics=diagnostics, **fields)
-    buffer = io.BytesIO()
-    np.savez(buffer, **vars(standings))
-    StoredStandings.objects.create(run=run, arrays=buffer.getvalue())
+    StoredStandings.objects.create(run=run, arrays=_pack(standings))
     return run
 
 
@@ -61,7 +60,23 @@ def load_standings(run: Run) -> Standings:
 @lru_cache(maxsize=4)
 def _load(run_id: int, finished_at: datetime) -> Standings:
     """A run never changes. Its time is in the key because a restored database may use an id again."""
-    with np.load(io.BytesIO(StoredStandings.objects.get(run_id=run_id).arrays)) as arrays:
+    return _unpack(StoredStandings.objects.get(run_id=run_id).arrays)
+
+
+def renumber_standings(arrays: bytes, new_ids: Mapping[int, int]) -> bytes:
+    """For a venue restored from an archive: `new_ids` maps its papers, or a review ranking's reviews."""
+    standings = _unpack(arrays)
+    return _pack(replace(standings, paper=np.array([new_ids.get(pk, 0) for pk in standings.paper.tolist()])))
+
+
+def _pack(standings: Standings) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **vars(standings))
+    return buffer.getvalue()
+
+
+def _unpack(packed: bytes | memoryview) -> Standings:
+    with np.load(io.BytesIO(packed)) as arrays:
         return Standings(**(dict(arrays) | {"slots": int(arrays["slots"])}))
 
 
@@ -71,7 +86,7 @@ def convergence_failure(run: Run) -> str:
     if found["converged"]:
         return ""
     return (
-        f"This run did NOT converge within its time limit of {run.settings['time_limit']:g} s, so do not rely "
+        f"This run did NOT converge in its time limit of {run.settings['time_limit']:g} s, so do not rely "
         f"on its figures. The worst R-hat is {found['worst_rhat']:.3f} (at most {RHAT_ALL} is needed, and "
         f"{RHAT_MOST} for nearly all) and the least ESS is {found['least_ess']:.0f} ({MIN_ESS} is needed). "
         "Run it again with a longer time limit."

@@ -37,7 +37,9 @@ def _rows(viewer: Viewer) -> Iterator[list[Cell]]:
         for row in ranking.rows():
             if row.paper in names:
                 yield [names.pop(row.paper), *(round(getattr(row, column), 6) for column in COLUMNS[1:])]
-    unranked = [pk for pk in papers.filter(status=Paper.Status.ACTIVE).values_list("pk", flat=True) if pk in names]
+    unranked = [
+        pk for pk in papers.filter(status=Paper.Status.ACTIVE).values_list("pk", flat=True) if pk in names
+    ]
     if unranked:
         totals = counted_reviews(viewer.venue).values_list("paper_id").annotate(Avg("score"), Count("pk"))
         scored = {pk: (round(mean, 6), count) for pk, mean, count in totals}
@@ -49,7 +51,10 @@ def review_ranking_table(viewer: Viewer) -> Table:
     """The graded reviews, best first."""
     ranked, names = review_ranking_for(viewer), dict(viewer.reviews().values_list("pk", "external_id"))
     rows = [
-        [names[row.paper], *(round(getattr(row, column), 6) for column in COLUMNS[1:] if column != "p_accept")]
+        [
+            names[row.paper],
+            *(round(getattr(row, column), 6) for column in COLUMNS[1:] if column != "p_accept"),
+        ]
         for row in (ranked.rows() if ranked else [])
     ]
     return Table(("review_id", *COLUMNS[1:5], "mean_grade", "n_grades", "ess", "rhat"), rows)

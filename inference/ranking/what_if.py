@@ -38,7 +38,10 @@ class Exclusion:
         counted, people = counted_reviews(viewer.venue) & viewer.reviews(), visible_reviewers(viewer)
         return cls(
             [_find(counted, Q(external_id=name), f"review {name!r}") for name in reviews],
-            [_find(people, Q(external_id=name) | Q(email=name.lower()), f"reviewer {name!r}") for name in reviewers],
+            [
+                _find(people, Q(external_id=name) | Q(email=name.lower()), f"reviewer {name!r}")
+                for name in reviewers
+            ],
         )
 
     def describe(self, viewer: Viewer) -> str:
@@ -97,7 +100,8 @@ def rank_without(
             [],
             venue=venue,
             kind=Run.Kind.WHAT_IF,
-            settings=base.settings | {"base": base.pk, "without": asdict(exclusion), "account": account_id or 0},
+            settings=base.settings
+            | {"base": base.pk, "without": asdict(exclusion), "account": account_id or 0},
             seed=options.seed,
             fingerprint=inputs.fingerprint,
             job_id=job_id,

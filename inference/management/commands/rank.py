@@ -34,7 +34,9 @@ class Command(PeerlensCommand):
         )
         parser.add_argument("--method", choices=Method.values, default=Method.CALIBRATED.value)
         parser.add_argument(
-            "--reliability", action="store_true", help="let BOPA learn it for each reviewer, as calibrated does"
+            "--reliability",
+            action="store_true",
+            help="let BOPA learn it for each reviewer, as calibrated does",
         )
         parser.add_argument(
             "--weight-by-grades", action="store_true", help="count each review by its assessed quality"
@@ -50,8 +52,8 @@ class Command(PeerlensCommand):
         name = f"{venue.name}{' (simulated)' * venue.simulated}"
         self.say(f"Ranked {ranking.size:,} papers of {name} for {ranking.slots:,} slots ({options.method}).")
         self.say(
-            f"{'Converged' if found['converged'] else 'NOT CONVERGED'}: worst R-hat {found['worst_rhat']:.3f}, "
-            f"least ESS {found['least_ess']:,.0f}."
+            f"{'Converged' if found['converged'] else 'NOT CONVERGED'}: "
+            f"worst R-hat {found['worst_rhat']:.3f}, least ESS {found['least_ess']:,.0f}."
         )
         self.say(
             f"In the grey zone: {ranking.columns['grey'].sum():,}. "

@@ -47,7 +47,9 @@ def table(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "marks": MARKS.items(),
         "tracks": tracks,
         "area_chairs": _area_chairs(viewer),
-        "counts": {name: int((ranking.visible & ranking.columns[name]).sum()) for name in ("grey", "disagrees")}
+        "counts": {
+            name: int((ranking.visible & ranking.columns[name]).sum()) for name in ("grey", "disagrees")
+        }
         | {"ranked": int(ranking.visible.sum()), "unranked": len(unranked)},
         "headings": _headings(listing.sort),
     }
@@ -108,7 +110,9 @@ def paper(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if ranking and (row := ranking.row(pk)):
         (panels,) = panels_of(ranking, [row])
         reviewers = [review.reviewer_id for review in panels.reviews]
-        estimates = {e.member_id: e for e in ReviewerEstimate.objects.filter(run=ranking.run, member__in=reviewers)}
+        estimates = {
+            e.member_id: e for e in ReviewerEstimate.objects.filter(run=ranking.run, member__in=reviewers)
+        }
         reviews = [(review, estimates.get(review.reviewer_id or 0)) for review in panels.reviews]
         context |= {"row": row, "panels": panels, "reviews": reviews, "estimated": bool(estimates)}
     return render(request, "ranking/paper.html", context)

@@ -82,14 +82,21 @@ def reviewers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         {
             "estimate": e,
             "load": loads.get(e.member_id, 0),
-            "leniency": has_leniency and plots.estimate_interval(e.leniency, e.leniency_low, e.leniency_high, 0, reach),
+            "leniency": has_leniency
+            and plots.estimate_interval(e.leniency, e.leniency_low, e.leniency_high, 0, reach),
             "precision": plots.estimate_interval(e.precision, e.precision_low, e.precision_high, 1, 1.5),
         }
         for e in page
     ]
     if entries:
         audit.record_glance(viewer, "Reviewers' leniency and precision")
-    context = {"ranking": ranking, "page": page, "entries": entries, "has_leniency": has_leniency, "chosen": chosen}
+    context = {
+        "ranking": ranking,
+        "page": page,
+        "entries": entries,
+        "has_leniency": has_leniency,
+        "chosen": chosen,
+    }
     context["orders"] = [(name, REVIEWER_ORDERS[name][0]) for name in orders]
     return render(request, "ranking/reviewers.html", context)
 
@@ -107,7 +114,9 @@ def reviews(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "ranked": ranked,
         "page": page,
-        "entries": [(found[row.paper], row, 1 - row.p_accept, plots.rank_interval(row, ranked)) for row in rows],
+        "entries": [
+            (found[row.paper], row, 1 - row.p_accept, plots.rank_interval(row, ranked)) for row in rows
+        ],
         "stale": stale_reason(ranked.run, uses_grades=True),
     }
     return render(request, "ranking/reviews.html", context)

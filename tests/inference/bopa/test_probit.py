@@ -39,7 +39,9 @@ def test_posterior_matches_importance_sampling_from_the_prior():
     assert posterior.p_accept(1) == pytest.approx(first, abs=0.015)
     exact = {"quality_sd": sds[0], "leniency_sd": sds[1], "precision_sd": precision_sd, "cut_2": inner[1]}
     for name, values in exact.items():
-        assert posterior.shared[name].mean() == pytest.approx(np.average(values, weights=weight), rel=0.04)
+        mean = np.average(values, weights=weight)
+        error = np.linalg.norm(weight * (values - mean)) / weight.sum()
+        assert posterior.shared[name].mean() == pytest.approx(mean, abs=3 * error + 0.01 * mean)
 
 
 def test_beats_the_mean_score_and_covers_the_truth_when_reviewers_differ():
