@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Length
 
 from jobs.errors import UserError
 from venues import audit
@@ -14,7 +15,8 @@ Action = audit.Action
 
 
 def search_members(viewer: Viewer, words: str = "", role: str = "") -> QuerySet[Member]:
-    members = viewer.venue.members.order_by("pk")
+    # Not in the order of import, which would tell who reviewed which paper.
+    members = viewer.venue.members.order_by(Length("external_id"), "external_id")
     if not viewer.sees_all_papers:
         # Someone known only as an author is listed only if the viewer may see one of their papers.
         seen = visible_relations(viewer)

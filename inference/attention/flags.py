@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from grading.grades import grades_changed_at
 from inference.attention.findings import Finding, live_reviews
 from inference.attention.grade_checks import check_complaints, check_quality
+from inference.attention.rank_checks import check_ranking
 from inference.attention.score_checks import check_scores
 from inference.attention.text_checks import check_texts
 from inference.models.attention import Flag, FlagVersions
@@ -31,17 +32,21 @@ class Check:
     other_inputs: Callable[[Venue], object] = lambda venue: None
 
 
+def _grading_version(venue: Venue) -> object:
+    return grades_changed_at(venue), _run_id(venue, Run.Kind.ASSESSMENT)
+
+
+def _ranking_version(venue: Venue) -> object:
+    return venue.slots, _run_id(venue, Run.Kind.RANKING)
+
+
 TEXTS = Check("texts", Flag.FROM_TEXT, check_texts)
 CHECKS = (
     Check("scores", (Kind.MISSING, Kind.SPLIT, Kind.LOW_CONFIDENCE, Kind.DISSENT), check_scores),
     TEXTS,
-    Check("grades", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, grades_changed_at),
-    Check(
-        "quality",
-        (Kind.WEAK,),
-        check_quality,
-        lambda venue: (_run_id(venue, Run.Kind.ASSESSMENT), grades_changed_at(venue)),
-    ),
+    Check("complaints", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, _grading_version),
+    Check("quality", (Kind.WEAK,), check_quality, _grading_version),
+    Check("ranks", (Kind.GREY_ZONE,), check_ranking, _ranking_version),
 )
 
 

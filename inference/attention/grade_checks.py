@@ -9,7 +9,7 @@ from grading.grades import usable_grades
 from grading.models import Grade
 from grading.rubric import BEST, POOR, WORST
 from inference.attention.findings import Finding, live_reviews
-from inference.models.assessment import ReviewAssessment
+from inference.models.assessment import GraderAssessment, ReviewAssessment
 from inference.models.attention import Flag
 from venues.models import Paper, Venue
 
@@ -20,7 +20,10 @@ COMPLAINTS = {"offensiveness": Flag.Kind.OFFENSIVE, "fairness": Flag.Kind.UNFAIR
 
 def check_complaints(venue: Venue) -> Iterator[Finding]:
     """Complaints about objectivity show at once, without waiting for a run."""
-    grades = usable_grades(venue).filter(review__paper__status=Paper.Status.ACTIVE)
+    careless = GraderAssessment.objects.filter(grader__venue=venue, p_ignores__gt=0.5).values("grader")
+    grades = (
+        usable_grades(venue).filter(review__paper__status=Paper.Status.ACTIVE).exclude(grader__in=careless)
+    )
     for criterion, kind in COMPLAINTS.items():
         poor = Q(**{f"{criterion}__lte": POOR})
         tallies = (
@@ -33,7 +36,10 @@ def check_complaints(venue: Venue) -> Iterator[Finding]:
             if 2 * complaints >= rated:
                 reason = f"{complaints} of {rated} graders found it {kind.label.lower()}."
                 quote = passages.get(review_id, "")
-                yield Finding(kind, paper_id, review_id, reason, complaints / rated, quote, (criterion,))
+                if not quote:
+                    reason += " None quoted a passage."
+                severity = (complaints / rated + bool(quote)) / 2
+                yield Finding(kind, paper_id, review_id, reason, severity, quote, (criterion,))
 
 
 def check_quality(venue: Venue) -> Iterator[Finding]:

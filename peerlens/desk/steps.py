@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crowd.models import Batch
+from crowd.models.peers import FeedbackRelease
 from grading.grades import usable_grades
 from inference.models.runs import Run
 from inference.runs import latest_run, stale_reason
@@ -61,6 +62,13 @@ def steps(viewer: Viewer) -> list[Step]:
             "Assess again. Weak reviews then appear in the attention report, with their reasons.",
             "assessment:overview",
             graded and assessment is not None and not stale_reason(assessment, uses_grades=True),
+        ),
+        Step(
+            "Release feedback to reviewers",
+            "Each gets their grades once, pooled so that no grader can be identified.",
+            "peers:release",
+            FeedbackRelease.objects.filter(venue=venue).exists(),
+            optional=True,
         ),
         Step(
             "Rank the papers",

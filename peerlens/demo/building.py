@@ -1,0 +1,113 @@
+"""Builds the demo through the services that a chair would use."""
+
+from decimal import Decimal
+from random import Random
+
+from django.db import transaction
+
+from crowd import batches
+from crowd.channels import channel_of
+from crowd.models import Batch, Task
+from crowd.peers.launching import draft_batch
+from crowd.practice import local as practice
+from crowd.syncing import sync
+from grading.grades import Answers, grader_for, record_grade
+from inference.assessment.options import Options as AssessmentOptions
+from inference.attention.flags import refresh_flags
+from inference.ranking.options import Options as RankingOptions
+from jobs.errors import UserError
+from jobs.progress import Progress
+from peerlens.demo.conference import ACCEPT_FROM, Edition, simulate, simulate_graders
+from peerlens.demo.plain_files import plain_files
+from venues.access import Viewer
+from venues.importers.choices import Choices
+from venues.importers.containers.sources import Source
+from venues.imports.service import run_import
+from venues.models import Member, Role, Venue
+from venues.services import add_member, create_venue
+
+EARLIER, CURRENT = "demo-2026", "demo-2027"
+CHAIR = "chair@example.org"
+PAPERS = 120
+GRADERS = 12
+GRADED_SHARE = 0.4
+
+
+def demo_venue(progress: Progress) -> Venue:
+    """The current edition, built unless it is there already."""
+    if Venue.objects.filter(slug__in=[EARLIER, CURRENT], simulated=False).exists():
+        raise UserError(
+            f"A real venue is called {EARLIER} or {CURRENT}. Run the demo in another PEERLENS_HOME."
+        )
+    # All or nothing, so that an interrupted build is simply done again.
+    with transaction.atomic():
+        earlier = Venue.objects.filter(slug=EARLIER).first() or _build(EARLIER, None, progress)
+        return Venue.objects.filter(slug=CURRENT).first() or _build(CURRENT, earlier, progress)
+
+
+def open_batches(venue: Venue, progress: Progress) -> None:
+    """See that the reviewer and the crowd worker have work, even if the last batches have ended."""
+    chair = Viewer.operator(venue)
+    running = set(venue.batches.filter(state=Batch.State.RUNNING).values_list("channel", flat=True))
+    progress("Opening batches")
+    try:
+        with practice.served():
+            if "mturk" not in running:
+                reviews = batches.choose_reviews(chair, top=10).review_ids
+                _launch(
+                    batches.create_batch(
+                        chair, "mturk", reviews, reward=Decimal("1.80"), name="Least certain"
+                    )
+                )
+            if "peers" not in running:
+                _launch(draft_batch(chair, top=60, name="Co-reviewers"))
+    except UserError as error:
+        # The visitor may have graded everything, or changed the venue. The demo is still worth serving.
+        progress(f"No new batch: {error}")
+
+
+def busiest_reviewer(venue: Venue) -> Member | None:
+    waiting = Task.objects.filter(item__batch__venue=venue, state=Task.State.OPEN, holds_place=True)
+    reviewers = venue.members.filter(role=Role.REVIEWER).exclude(email="")
+    return max(reviewers, key=lambda member: waiting.filter(grader__member=member).count(), default=None)
+
+
+def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
+    # These load torch and numba, which a demo that is built already does not need.
+    from inference.assessment.services import assess
+    from inference.ranking.services import rank
+
+    year = int(slug.rpartition("-")[2])
+    edition, random = simulate(year, PAPERS), Random(year)
+    venue = create_venue(slug, f"SimConf {year}", simulated=True)
+    venue.previous, venue.slots = previous, sum(paper.accepted for paper in edition.papers)
+    venue.save()
+
+    progress(f"Simulating {venue}")
+    files = plain_files(edition, random, decided=previous is None)
+    sources = [Source.from_bytes(name, content.encode()) for name, content in files.items()]
+    choices = Choices(accept_from=str(ACCEPT_FROM), levels=[str(level) for level in range(1, 11)])
+    run_import(Viewer.operator(venue), sources, choices)
+    add_member(venue, CHAIR, Role.CHAIR)
+    _grade(venue, edition, random)
+
+    progress(f"Assessing the reviews of {venue}")
+    assess(venue, AssessmentOptions([previous.slug] if previous else [], venue.slots, encoder="none"))
+    progress(f"Ranking the papers of {venue}")
+    rank(venue, RankingOptions(venue.slots))
+    refresh_flags(venue)
+    return venue
+
+
+def _grade(venue: Venue, edition: Edition, random: Random) -> None:
+    reviews = {review.external_id: review for review in venue.reviews.all()}
+    crowd = {one: grader_for(venue, one.grader_id, "import") for one in simulate_graders(1, GRADERS)}
+    for review in random.sample(edition.reviews, round(GRADED_SHARE * len(edition.reviews))):
+        for one in random.sample(list(crowd), 3):
+            record_grade(reviews[review.review_id], crowd[one], Answers(*one.grade(random, review.writing)))
+
+
+def _launch(batch: Batch) -> None:
+    cost = channel_of(batch).quote().total
+    batches.publish(Viewer.operator(batch.venue), batch, cost=cost, statement=Batch.Statement.PUBLIC)
+    sync(batch)
