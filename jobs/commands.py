@@ -1,18 +1,14 @@
 """What all `peerlens` commands share: a migrated database, plain errors, and progress on stderr."""
 
-import sys
 from argparse import ArgumentTypeError, HelpFormatter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
-from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.db import OperationalError
 
+from jobs.database import prepare_database
 from jobs.errors import UserError
 from jobs.progress import Progress
 
@@ -33,21 +29,15 @@ class PeerlensCommand(BaseCommand):
         kwargs.setdefault("formatter_class", HelpFormatter)
         return super().create_parser(prog_name, subcommand.replace("_", "-"), **kwargs)
 
-    def run_from_argv(self, argv: list[str]) -> None:
-        try:
-            super().run_from_argv(argv)
-        except UserError as error:
-            sys.exit(f"Error: {error}")
-
     def execute(self, *args: Any, **options: Any) -> Any:
-        self.prepare_database()
-        return super().execute(*args, **options)
+        try:
+            self.prepare_database()
+            return super().execute(*args, **options)
+        except OperationalError as error:
+            raise UserError(f"Cannot use the database: {error}") from error
 
     def prepare_database(self) -> None:
-        try:
-            migrate_if_needed()
-        except OperationalError as error:
-            raise UserError(f"Cannot open the database: {error}") from error
+        prepare_database()
 
     def say(self, line: str = "") -> None:
         """Print a line at once, even into a pipe."""
@@ -80,13 +70,6 @@ class PeerlensCommand(BaseCommand):
                 bars.update(bar, completed=done, total=total or None)
 
             yield report
-
-
-def migrate_if_needed() -> None:
-    with FileLock(settings.PEERLENS_HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def positive_int(text: str) -> int:

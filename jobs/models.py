@@ -34,3 +34,18 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
+
+
+class Worker(models.Model):
+    """A worker process, as it last reported itself."""
+
+    name = models.CharField(max_length=300, primary_key=True, help_text="Its machine, lane and process.")
+    lane = models.CharField(max_length=10)
+    setup = models.JSONField(help_text="What must be the same on all of a site's machines.")
+    seen_at = models.DateTimeField()
+
+
+class Secret(models.Model):
+    """The site's signing key. It is kept here so that every machine, and a restored site, has the same."""
+
+    key = models.CharField(max_length=100)

@@ -8,6 +8,8 @@ from django.conf import settings
 from django.db import connection
 from huey import Huey, PostgresHuey, SqliteHuey
 
+from jobs.locks import exclusive
+
 
 class Lane(StrEnum):
     """Each lane has a worker process of its own, so that slow work never holds up faster work."""
@@ -19,9 +21,12 @@ class Lane(StrEnum):
 
 @cache
 def queue(lane: Lane) -> Huey:
-    if connection.vendor == "postgresql":
-        return PostgresHuey(lane.value, results=False, connection=_connect_to_postgresql)
-    return SqliteHuey(lane.value, results=False, filename=str(settings.PEERLENS_HOME / "queue.sqlite3"))
+    # Huey creates its tables here, which fails if two processes do it at once.
+    with exclusive("queue-tables"):
+        if connection.vendor == "postgresql":
+            # Polling shares one connection; listening would take another for each thread.
+            return PostgresHuey(lane.value, results=False, blocking=False, connection=_connect_to_postgresql)
+        return SqliteHuey(lane.value, results=False, filename=str(settings.PEERLENS_HOME / "queue.sqlite3"))
 
 
 def _connect_to_postgresql() -> Any:

@@ -2,25 +2,28 @@
 
 import logging
 import threading
-from contextlib import suppress
+from contextlib import AbstractContextManager, closing, suppress
 from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, OperationalError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from jobs.errors import UserError
+from jobs.locks import exclusive
 from jobs.models import Job
 from jobs.queue import Lane, queue
-from jobs.registry import every_minute, handlers
+from jobs.registry import handlers
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 1.0
-PRESUMED_DEAD_AFTER = timedelta(seconds=30)
+PRESUMED_DEAD_AFTER = timedelta(seconds=10)
 MAX_ATTEMPTS = 3
+
+_enqueuing = threading.Lock()
 
 
 def start_job(
@@ -48,34 +51,35 @@ def unfinished_jobs(venue_id: int) -> QuerySet[Job]:
 
 def run_job(job_id: int) -> None:
     """Run a job, unless another worker has claimed it."""
-    job = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first()
-    if job is None:
-        return
-    claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, attempts=job.attempts).update(
-        state=Job.State.RUNNING, attempts=job.attempts + 1, heartbeat_at=timezone.now()
-    )
-    if not claimed:
-        return
-    job.refresh_from_db()
-    row = Job.objects.filter(pk=job_id, attempts=job.attempts)
-    with _Heartbeat(row) as heartbeat:
-        ending = _attempt(job, heartbeat)
-    row.update(finished_at=timezone.now(), **ending)
+    waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    with _lock_of(job_id) as ours:
+        job = waiting.first() if ours else None
+        if job is None:
+            return
+        claim = {"state": Job.State.RUNNING, "attempts": job.attempts + 1, "heartbeat_at": timezone.now()}
+        if not waiting.filter(attempts=job.attempts).update(**claim):
+            return
+        job.refresh_from_db()
+        row = Job.objects.filter(pk=job_id, attempts=job.attempts)
+        with _Heartbeat(row) as heartbeat:
+            ending = _attempt(job, heartbeat)
+        row.update(finished_at=timezone.now(), **ending)
 
 
-@every_minute
-def recover() -> None:
-    """Queue again the jobs whose worker died, and those that the queue lost."""
-    silent = Job.objects.filter(heartbeat_at__lt=timezone.now() - PRESUMED_DEAD_AFTER)
-    abandoned = silent.filter(state=Job.State.RUNNING)
-    abandoned.filter(attempts__gte=MAX_ATTEMPTS).update(
-        state=Job.State.FAILED,
-        finished_at=timezone.now(),
-        message=f"The worker stopped {MAX_ATTEMPTS} times during this job. It may have run out of memory.",
-    )
-    abandoned.update(state=Job.State.QUEUED, stage="Waiting to resume")
-    for job in silent.filter(state=Job.State.QUEUED):
-        _enqueue(job)
+def recover(lane: Lane) -> None:
+    """Queue again a lane's jobs whose worker died, and those that the queue lost."""
+    kinds = [kind for kind, (_, its_lane) in handlers.items() if its_lane is lane]
+    silent = Job.objects.filter(kind__in=kinds, heartbeat_at__lt=timezone.now() - PRESUMED_DEAD_AFTER)
+    running = silent.filter(state=Job.State.RUNNING)
+    for job in list(running):
+        # A live worker can fall silent too, behind SQLite's write lock or inside compiled code.
+        with _lock_of(job.pk) as abandoned:
+            if abandoned:
+                running.filter(pk=job.pk).update(**_after_interruption(job))
+    # While the queue holds anything, these may be in it already.
+    if not queue(lane).pending_count():
+        for job in list(silent.filter(state=Job.State.QUEUED).order_by("pk")):
+            _enqueue(job)
 
 
 @cache
@@ -84,9 +88,25 @@ def job_task(lane: Lane) -> Any:
     return queue(lane).task()(run_job)
 
 
+def _lock_of(job_id: int) -> AbstractContextManager[bool]:
+    return exclusive(f"job-{job_id}", wait=False)
+
+
+def _after_interruption(job: Job) -> dict[str, Any]:
+    if job.attempts < MAX_ATTEMPTS:
+        return {"state": Job.State.QUEUED, "stage": "Waiting to resume"}
+    reason = (
+        f"This job was stopped {MAX_ATTEMPTS} times: its worker ran out of memory, was restarted or lost "
+        "the database. The worker's log has the details."
+    )
+    return {"state": Job.State.FAILED, "finished_at": timezone.now(), "message": reason}
+
+
 def _enqueue(job: Job) -> None:
     _, lane = handlers[job.kind]
-    job_task(lane)(job.pk)
+    # Closed each time, or every web process would hold a connection for each lane.
+    with _enqueuing, closing(queue(lane).storage):
+        job_task(lane)(job.pk)
 
 
 def _attempt(job: Job, heartbeat: "_Heartbeat") -> dict[str, str]:
@@ -95,6 +115,8 @@ def _attempt(job: Job, heartbeat: "_Heartbeat") -> dict[str, str]:
         outcome = handler(job, heartbeat.report)
     except UserError as error:
         return {"state": Job.State.FAILED, "message": str(error)}
+    except OperationalError:
+        raise  # the database is busy or restarting, so `recover` will try again
     except Exception as error:
         logger.exception("Job %s (%s) failed", job.pk, job.kind)
         # The error's own text may quote a review, so the page names only its type.
@@ -126,7 +148,7 @@ class _Heartbeat:
     def _beat(self) -> None:
         while not self._stop.wait(HEARTBEAT_SECONDS):
             # A database that is busy or restarting costs one beat, not the job.
-            with suppress(DatabaseError):
+            with suppress(Error):
                 connection.close_if_unusable_or_obsolete()
                 self._row.update(heartbeat_at=timezone.now(), **self._latest)
         connection.close()

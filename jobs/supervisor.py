@@ -1,6 +1,8 @@
 """Keeps a set of child processes running, and stops them together."""
 
+import ctypes
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -9,14 +11,31 @@ import time
 from django.db import connections
 
 from jobs.errors import UserError
+from jobs.queue import Lane
 
 logger = logging.getLogger(__name__)
 
 STOP_SECONDS = 10
+PR_SET_PDEATHSIG = 1
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    # -P keeps a file in the working folder from standing in for one of our modules.
+    return [sys.executable, "-P", "-m", module, *arguments]
 
 
 def peerlens_command(*arguments: str) -> list[str]:
-    return [sys.executable, "-m", "peerlens", *arguments]
+    return python_command("peerlens", *arguments)
+
+
+def worker_commands() -> dict[str, list[str]]:
+    return {f"{lane} worker": peerlens_command("worker", f"--lane={lane}") for lane in Lane}
+
+
+def _stop_with_parent() -> None:
+    """Or a supervisor that is killed would leave its children behind, holding the port."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 class Supervisor:
@@ -53,7 +72,12 @@ class Supervisor:
                 self._start(name)
 
     def _start(self, name: str) -> None:
-        self._children[name] = subprocess.Popen(self._commands[name], stdin=subprocess.DEVNULL)
+        self._children[name] = subprocess.Popen(
+            self._commands[name],
+            stdin=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            preexec_fn=_stop_with_parent,
+        )
 
     def _stopped(self) -> list[str]:
         return [name for name, child in self._children.items() if child.poll() is not None]

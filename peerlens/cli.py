@@ -2,9 +2,9 @@
 
 import os
 import sys
-from importlib.metadata import version
 
 import django
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
@@ -16,12 +16,12 @@ def main() -> None:
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         django.setup()
-    except (ImproperlyConfigured, UserError) as error:
+    except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
     if name in ("-h", "--help") or (name == "help" and not arguments):
         print(_usage())
     elif name == "--version":
-        print(version("peerlens"))
+        print(settings.VERSION)
     else:
         _run(name, arguments)
 
@@ -32,6 +32,8 @@ def _run(name: str, arguments: list[str]) -> None:
     try:
         execute_from_command_line(["peerlens", name.replace("-", "_"), *arguments])
         sys.stdout.flush()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
@@ -41,8 +43,6 @@ def _run(name: str, arguments: list[str]) -> None:
 
 
 def _usage() -> str:
-    from django.conf import settings
-
     lines = ["usage: peerlens COMMAND [OPTIONS]", ""]
     for name, app in sorted(get_commands().items()):
         if app in settings.OWN_APPS:

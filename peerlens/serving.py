@@ -2,17 +2,14 @@
 
 import os
 import socket
-import sys
 import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.core.management import get_commands
 
 from jobs.errors import UserError
-from jobs.queue import Lane
-from jobs.supervisor import Supervisor, peerlens_command
+from jobs.supervisor import Supervisor, peerlens_command, python_command, worker_commands
 
 STARTUP_SECONDS = 120
 
@@ -20,12 +17,12 @@ STARTUP_SECONDS = 120
 def choose_addresses(host: str, port: int | None, *, practice: bool) -> int:
     """Settle the site's ports, for this process and its children, and return the web server's."""
     if port is None:
-        port = urlsplit(settings.PUBLIC_URL).port or 8000
+        port = _own_port(settings.PUBLIC_URL) or 8000
     if not _is_free(host, port):
         raise UserError(f"Cannot listen on {host}:{port}. If the port is in use, choose another with --port.")
-    if "PEERLENS_URL" not in os.environ:
+    if not os.environ.get("PEERLENS_URL"):
         settings.PUBLIC_URL = os.environ["PEERLENS_URL"] = f"http://localhost:{port}"
-    if practice and "PEERLENS_PRACTICE_URL" not in os.environ:
+    if practice and not os.environ.get("PEERLENS_PRACTICE_URL"):
         beside = free_port(port + 1)
         settings.PRACTICE_URL = os.environ["PEERLENS_PRACTICE_URL"] = f"http://127.0.0.1:{beside}"
     return port
@@ -39,14 +36,12 @@ def serve(
     host: str, port: int, *, processes: int, worker: bool, practice: bool, on_ready: Callable[[], None]
 ) -> None:
     """Run the site until it is told to stop."""
-    gunicorn = [sys.executable, "-m", "gunicorn", "peerlens.wsgi", f"--bind={host}:{port}", "--preload"]
-    options = [f"--workers={processes}", "--threads=4", "--graceful-timeout=5", "--log-level=warning"]
-    commands = {"web server": gunicorn + options}
+    commands = {"web server": python_command("peerlens.webserver", host, str(port), str(processes))}
     addresses = [(host, port)]
     if worker:
-        commands |= {f"{lane} worker": peerlens_command("worker", f"--lane={lane}") for lane in Lane}
-    if practice and "marketplace" in get_commands():
-        practice_port = urlsplit(settings.PRACTICE_URL).port or 8001
+        commands |= worker_commands()
+    if practice:
+        practice_port = _own_port(settings.PRACTICE_URL) or 8001
         commands["practice marketplace"] = peerlens_command("marketplace", f"--port={practice_port}")
         addresses.append(("127.0.0.1", practice_port))
     with Supervisor(commands) as supervisor:
@@ -60,9 +55,14 @@ def serve(
         supervisor.keep_running()
 
 
+def _own_port(url: str) -> int | None:
+    """The port of an HTTPS address is the proxy's, not ours."""
+    return urlsplit(url).port if url.startswith("http:") else None
+
+
 def _is_free(host: str, port: int) -> bool:
     try:
-        socket.create_server((host, port)).close()
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except (OSError, OverflowError):
         return False
     return True

@@ -1,26 +1,26 @@
 """Settings, all from the environment. docs/operating.md lists the variables."""
 
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
 
-from peerlens.home import open_home, stored_secret
+from peerlens import environment
 
 env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
+VERSION = environment.installed_version()
 
-PEERLENS_HOME = open_home()
-SECRET_KEY = env.str("PEERLENS_SECRET_KEY", default="") or stored_secret(PEERLENS_HOME)
+PEERLENS_HOME = environment.open_home()
+SECRET_KEY = env.str("PEERLENS_SECRET_KEY", default="") or environment.StoredSecret()
 DEBUG = env.bool("PEERLENS_DEBUG", default=False)
 
 # --- Addresses
 
-PUBLIC_URL = env.str("PEERLENS_URL", default="http://localhost:8000").rstrip("/")
+PUBLIC_URL = environment.site_address("PEERLENS_URL", "http://localhost:8000")
 # By address where the site goes by name, so that browsers treat the two as different sites.
-PRACTICE_URL = env.str("PEERLENS_PRACTICE_URL", default="http://127.0.0.1:8001").rstrip("/")
+PRACTICE_URL = environment.site_address("PEERLENS_PRACTICE_URL", "http://127.0.0.1:8001")
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "", *LOOPBACK_HOSTS]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -63,10 +63,14 @@ JOB_MODULES = [
     "grading.imports.jobs",
     "venues.imports.jobs",
     "venues.signin",
+    "venues.ratelimit",
+    "peerlens.operations.housekeeping",
 ]
 MIDDLEWARE = [
+    "peerlens.operations.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "peerlens.operations.logs.RequestLogMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -83,19 +87,7 @@ WSGI_APPLICATION = "peerlens.wsgi.application"
 # --- Database
 
 DATABASE_URL = env.str("DATABASE_URL", default="")
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(DATABASE_URL)
-    if DATABASE_URL
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": PEERLENS_HOME / "peerlens.sqlite3"}
-}
-DATABASES["default"] |= {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    # Writers queue for the lock when they begin; a deferred transaction would fail on upgrading it.
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 90,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000",
-    }
+DATABASES = {"default": environment.database(DATABASE_URL, PEERLENS_HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # --- Pages
@@ -124,7 +116,7 @@ FORM_RENDERER = "peerlens.forms.Renderer"
 STATIC_URL = "/static/"
 # Served from where they are installed, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
-TIME_ZONE = env.str("PEERLENS_TIME_ZONE", default="UTC")
+TIME_ZONE = environment.time_zone()
 USE_I18N = False
 
 # --- Security
@@ -143,12 +135,21 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
+if PUBLIC_URL.startswith("https:"):
+    # Peerlens speaks no TLS itself, so an HTTPS address means that a proxy stands in front of it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Browsers' preload lists bind a whole domain for years, which is for its owner to choose.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # --- Mail
 
 EMAIL_URL = env.str("EMAIL_URL", default="")
 if EMAIL_URL:
-    globals().update(env.email_url_config(EMAIL_URL))
+    globals().update(environment.mail_server(EMAIL_URL))
 else:
     EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
     EMAIL_FILE_PATH = PEERLENS_HOME / "mail"
@@ -157,13 +158,18 @@ DEFAULT_FROM_EMAIL = env.str("PEERLENS_FROM_EMAIL", default=f"Peerlens <peerlens
 
 # --- Logs
 
+LOG_REQUESTS = env.bool("PEERLENS_LOG_REQUESTS", default=False)
+FORMATTER = "logging.Formatter" if DEBUG else "peerlens.operations.logs.DiscreetFormatter"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"line": {"class": FORMATTER, "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "filters": {"no_repeats": {"()": "peerlens.operations.logs.NoRepeats"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["no_repeats"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "peerlens.requests": {"level": "INFO"}},
 }
 
 from peerlens.api_settings import *  # noqa

@@ -2,12 +2,13 @@
 
 import atexit
 import os
+import secrets
 import shutil
 import tempfile
 
 os.environ["PEERLENS_HOME"] = tempfile.mkdtemp(prefix="peerlens-test-")
 atexit.register(shutil.rmtree, os.environ["PEERLENS_HOME"], ignore_errors=True)
-for name in ("PEERLENS_URL", "PEERLENS_PRACTICE_URL", "EMAIL_URL"):
+for name in ("PEERLENS_URL", "PEERLENS_PRACTICE_URL", "PEERLENS_SECRET_KEY", "PEERLENS_DEBUG", "EMAIL_URL"):
     os.environ.pop(name, None)
 # Playwright keeps an event loop running in the tests' thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
@@ -15,6 +16,8 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 from peerlens.settings import *  # noqa: E402, F403
 from peerlens.settings import DATABASE_URL, DATABASES, PEERLENS_HOME  # noqa: E402
 
+# The stored key would need a database in every test that signs something.
+SECRET_KEY = secrets.token_urlsafe(50)
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if not DATABASE_URL:
     # A file, so that threads and the live server lock it as they would in production.

@@ -47,4 +47,33 @@ class Migration(migrations.Migration):
                 ("finished_at", models.DateTimeField(null=True)),
             ],
         ),
+        migrations.CreateModel(
+            name="Secret",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Its machine, lane and process.",
+                        max_length=300,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("lane", models.CharField(max_length=10)),
+                ("setup", models.JSONField(help_text="What must be the same on all of a site's machines.")),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
     ]

@@ -59,14 +59,14 @@ def test_a_job_whose_worker_died_runs_again(job_of):
     job = job_of(lambda job, progress: Outcome())
     abandon(job, attempts=1)
     assert run(job).state == "running"
-    recover()
+    recover(Lane.QUICK)
     assert (run(job).state, job.attempts) == ("done", 2)
 
 
 def test_a_job_that_keeps_killing_workers_fails(job_of):
     job = job_of(lambda job, progress: Outcome())
     abandon(job, attempts=MAX_ATTEMPTS)
-    recover()
+    recover(Lane.QUICK)
     assert run(job).state == "failed"
     assert "stopped 3 times" in job.message
 

@@ -5,6 +5,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -17,6 +18,15 @@ from tests.support.needs import ROOT
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Still waiting after {seconds} s"
+        time.sleep(0.1)
+    return value
 
 
 class Site:
@@ -41,10 +51,22 @@ class Site:
         assert not check or done.returncode == 0, done.stderr
         return done
 
+    def evaluate(self, code):
+        """Runs Python with the site's database, and returns what it printed."""
+        return self.run("shell", "--verbosity=0", "--command", code).stdout.strip()
+
+    def another_machine(self):
+        """The same site from a home of its own. Only on PostgreSQL do the two share anything."""
+        other = Site(self.home.with_name(f"home-{secrets.token_hex(3)}"), self.env["DATABASE_URL"])
+        other.env["PEERLENS_URL"] = self.env["PEERLENS_URL"]
+        return other
+
     @contextmanager
-    def running(self, *arguments):
-        """Runs `serve`, `worker` or `demo`, and yields what it printed up to being ready."""
-        process = subprocess.Popen(self.command(*arguments), env=self.env, stdout=subprocess.PIPE, text=True)
+    def running(self, *arguments, log=None):
+        """Runs `serve`, `worker` or `demo` as `self.process`, and yields what it printed until ready."""
+        process = self.process = subprocess.Popen(
+            self.command(*arguments), env=self.env, stdout=subprocess.PIPE, stderr=log, text=True
+        )
         try:
             printed = ""
             while "Ctrl-C" not in printed:
@@ -58,17 +80,20 @@ class Site:
 
 
 @contextmanager
-def scratch_database():
+def scratch_database(server=None):
     """The URL of an empty database on the tests' PostgreSQL server; empty when testing on SQLite."""
-    server = os.environ.get("DATABASE_URL")
+    server = server or os.environ.get("DATABASE_URL")
     if not server:
         yield ""
         return
     name = f"site_{secrets.token_hex(6)}"
     with psycopg.connect(server, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")
+    try:
         yield urlsplit(server)._replace(path=f"/{name}").geturl()
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    finally:
+        with psycopg.connect(server, autocommit=True) as admin:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from typing import Any
 
 from jobs.commands import PeerlensCommand
 from jobs.queue import Lane
-from jobs.supervisor import Supervisor, peerlens_command
+from jobs.supervisor import Supervisor, worker_commands
 from jobs.worker import consume
 
 
@@ -17,7 +17,6 @@ class Command(PeerlensCommand):
         if options["lane"]:
             consume(options["lane"])
             return
-        lanes = {f"{lane} worker": peerlens_command("worker", f"--lane={lane}") for lane in Lane}
-        with Supervisor(lanes) as supervisor:
+        with Supervisor(worker_commands()) as supervisor:
             self.say("Working (Ctrl-C stops it)")
             supervisor.keep_running()

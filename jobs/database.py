@@ -1,0 +1,56 @@
+"""The database as a whole: making it ready on first use, and reading it at one moment."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from jobs.errors import UserError
+from jobs.locks import exclusive
+from jobs.models import Secret
+
+SCHEMA_LOCK = "schema"
+
+
+def prepare_database() -> None:
+    """Create or upgrade the tables and the signing key. Machines that start together take turns."""
+    with exclusive(SCHEMA_LOCK):
+        executor = MigrationExecutor(connection)
+        require_known(set(executor.loader.applied_migrations), executor.loader, "The database")
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+        Secret.objects.get_or_create(pk=1, defaults={"key": secrets.token_urlsafe(50)})
+
+
+def require_known(migrations: set[tuple[str, str]], loader: MigrationLoader, what: str) -> None:
+    if any(key not in loader.disk_migrations for key in migrations if key[0] in loader.migrated_apps):
+        raise UserError(f"{what} was written by a newer Peerlens. Upgrade this installation.")
+
+
+@cache
+def stored_secret() -> str:
+    prepare_database()
+    return Secret.objects.get().key
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Read all tables as they were at one moment, without holding up anyone who writes."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic():
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        # `atomic` would take SQLite's write lock.
+        connection.cursor().execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.rollback()

@@ -1,0 +1,45 @@
+"""gunicorn, as `peerlens serve` runs it: `python -m peerlens.webserver HOST PORT PROCESSES`."""
+
+import logging
+import sys
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+THREADS = 4
+
+
+class SiteLogger(Logger):
+    """Sends gunicorn's lines, which quote addresses, through the site's own discreet handler."""
+
+    def setup(self, config: Any) -> None:
+        self.loglevel = logging.WARNING
+        self.error_log.propagate = True
+
+
+class WebServer(BaseApplication):
+    def __init__(self, host: str, port: str, processes: str) -> None:
+        self.options = {
+            "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
+            "workers": int(processes),
+            "threads": THREADS,
+            "preload_app": True,
+            "graceful_timeout": 5,
+            "logger_class": SiteLogger,
+            "control_socket_disable": True,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name in self.options.keys() & self.cfg.settings.keys():
+            self.cfg.set(name, self.options[name])
+
+    def load(self) -> Any:
+        from peerlens.wsgi import application
+
+        return application
+
+
+if __name__ == "__main__":
+    WebServer(*sys.argv[1:]).run()
