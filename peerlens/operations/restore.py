@@ -65,7 +65,8 @@ def _create_tables(wanted: Migrations, path: Path) -> dict[str, type[Model]]:
     if applied - wanted:  # an empty site that is newer than the backup
         executor.migrate([(app, None) for app in loader.migrated_apps])
         executor = MigrationExecutor(connection)
-    executor.migrate(sorted(wanted - set(executor.loader.applied_migrations)))
+    # Names begin with their number, so this keeps each app's last.
+    executor.migrate(list(dict(sorted(wanted)).items()))
     return models_after(wanted, loader)
 
 

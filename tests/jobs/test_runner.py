@@ -1,16 +1,24 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from jobs import registry
 from jobs.errors import UserError
 from jobs.models import Job
-from jobs.queue import Lane
+from jobs.queue import Lane, queue
 from jobs.registry import Outcome
 from jobs.runner import MAX_ATTEMPTS, recover, run_job, start_job
 
 pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def close_the_queue(db):
+    yield
+    queue(Lane.QUICK).storage.close()
 
 
 @pytest.fixture
@@ -77,3 +85,40 @@ def test_a_worker_given_up_for_dead_cannot_finish_the_job(job_of):
         return Outcome("Late")
 
     assert run(job_of(overtaken)).state == "running"
+
+
+def test_a_job_that_loses_the_database_runs_again(job_of):
+    def cut_off_once(job, progress):
+        if job.attempts == 1:
+            raise OperationalError("server closed the connection")
+        return Outcome()
+
+    job = job_of(cut_off_once)
+    with pytest.raises(OperationalError):
+        run(job)
+    abandon(job, attempts=1)
+    recover(Lane.QUICK)
+    assert run(job).state == "done"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_silent_job_is_left_alone_while_its_worker_lives(job_of):
+    def sweep():
+        recover(Lane.QUICK)
+        connection.close()
+
+    def silent(job, progress):
+        abandon(job, attempts=1)
+        with ThreadPoolExecutor() as elsewhere:
+            elsewhere.submit(sweep).result()
+        return Outcome(Job.objects.get().state)
+
+    assert run(job_of(silent)).message == "running"
+
+
+def test_a_job_that_the_queue_lost_is_queued_again_once(job_of):
+    abandon(job_of(lambda job, progress: Outcome()), attempts=1)
+    queue(Lane.QUICK).flush()
+    recover(Lane.QUICK)
+    recover(Lane.QUICK)
+    assert queue(Lane.QUICK).pending_count() == 1

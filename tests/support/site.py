@@ -42,6 +42,7 @@ class Site:
             "PEERLENS_PRACTICE_URL": self.practice_url,
             "DATABASE_URL": database_url,
         }
+        self.env.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
 
     def command(self, *arguments):
         return [sys.executable, "-m", "peerlens", *map(str, arguments)]
@@ -94,6 +95,23 @@ def scratch_database(server=None):
     finally:
         with psycopg.connect(server, autocommit=True) as admin:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database-tests", action="store_true", help="leave out tests that use no database")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-tests"):
+        items[:] = filter(_uses_a_database, items)
+
+
+def _uses_a_database(item):
+    return (
+        item.get_closest_marker("django_db")
+        or {"db", "transactional_db", "live_server", "django_db_setup", "site"} & set(item.fixturenames)
+        or hasattr(item.module, "scratch_database")
+    )
 
 
 @pytest.fixture
