@@ -89,7 +89,9 @@ class Peers(Channel):
             return lines
         warnings = mail_warnings()
         if figures.ungraded:
-            warnings.append(f"Nobody can grade {figures.ungraded} of the reviews.")
+            warnings.append(
+                f"{figures.ungraded} of the reviews have no grader: nobody who may grade them has room."
+            )
         if unreached := [person.name for person in figures.unreached]:
             more = f" and {len(unreached) - 20} more" if len(unreached) > 20 else ""
             warnings.append(

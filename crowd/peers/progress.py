@@ -55,7 +55,7 @@ class BatchProgress:
 def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
     """It leaves out the viewer's conflicts and own reviews, and whoever has only those to grade."""
     hidden = rules.hidden_reviews(viewer)
-    items = batch.items.filter(rules.is_gradable("review")).exclude(review__in=hidden)
+    items = batch.items.exclude(review__in=hidden)
     tasks = Task.objects.filter(item__batch=batch).exclude(item__review__in=hidden)
     rows = tasks.values_list("grader__member").annotate(
         graded=Count("pk", filter=Q(holds_place=True, state=Task.State.RECORDED)),

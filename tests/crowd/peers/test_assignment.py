@@ -137,6 +137,19 @@ def test_a_second_batch_asks_nobody_for_a_grade_that_they_gave(committee):
     }
 
 
+def test_a_top_n_needs_an_assessment_and_the_terms_are_checked(committee):
+    viewer = Viewer.operator(committee.venue)
+    for terms, cause in [
+        ({"top": 3}, "not been assessed"),
+        ({"spread": "everyone"}, "spread must be"),
+        ({"reviews_per_person": 0}, "reviews per person"),
+        ({"reward": 2}, "no reward"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            draft_batch(viewer, **terms)
+    assert not Batch.objects.exists()
+
+
 def test_two_drafts_once_published_do_not_ask_twice(committee):
     viewer = Viewer.operator(committee.venue)
     drafts = [draft_batch(viewer), draft_batch(viewer)]

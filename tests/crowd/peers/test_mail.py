@@ -13,7 +13,7 @@ from crowd import syncing
 from crowd.models import Batch
 from crowd.peers import mail, queue
 from jobs.errors import UserError
-from tests.support.factories import client_of
+from tests.support.factories import client_of, run_jobs
 from tests.support.peers import client_at, grade_all, held, links_in, make_committee
 from tests.support.site import free_port
 from venues.models import AuditEntry, Member
@@ -106,6 +106,17 @@ def test_the_late_are_reminded_once_as_the_deadline_nears(committee, mailoutbox,
     syncing.sync(batch)
     syncing.sync(batch)
     assert len(mailoutbox) == reminded
+
+
+def test_a_batch_opened_again_after_its_deadline_takes_grades_and_reminds(committee, mailoutbox):
+    batch, gone = committee.launch(), timedelta(days=8)
+    Batch.objects.update(published_at=F("published_at") - gone, closes_at=F("closes_at") - gone)
+    syncing.sync(batch)
+    client_of(committee.chair).post(committee.url("control", batch.pk), {"action": "reopen"})
+    grade_all(committee.reviewers[0])
+    mailoutbox.clear()
+    run_jobs()
+    assert sorted(message.to[0] for message in mailoutbox) == addresses(committee.reviewers[1:])
 
 
 def test_the_opt_out_link_needs_no_sign_in_but_a_scanner_does_not_trip_it(committee, mailoutbox):

@@ -69,3 +69,5 @@ def test_a_discreet_need_leaves_no_trace_in_the_other_assignments():
 def test_a_discreet_need_never_takes_more_than_half_of_those_who_could_grade_it():
     [graders] = match([Need(3, barred={0}, discreet=True)], dict.fromkeys(range(4), 0), 5, random.Random(0))
     assert len(graders) == 1
+    again = Need(2, barred={0, *graders}, discreet=True, held=1)
+    assert match([again], dict.fromkeys(range(4), 0), 5, random.Random(0)) == [[]]
