@@ -40,7 +40,7 @@ class AssessForm(forms.Form):
     )
     seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
 
-    def __init__(self, viewer: Viewer, latest: Run | None, *arguments: Any) -> None:
+    def __init__(self, viewer: Viewer, latest: Run | None, data: Any = None, files: Any = None) -> None:
         venue = self.venue = viewer.venue
         first = Options(
             [earlier.slug for earlier in earlier_editions(venue)],
@@ -48,7 +48,7 @@ class AssessForm(forms.Form):
         )
         last = Options.from_json(latest.settings) if latest else first
         initial = last.to_json() | {"slots": last.slots or venue.slots, "keep_model": True}
-        super().__init__(*arguments, initial=initial)
+        super().__init__(data, files, initial=initial)
 
         fields: dict[str, Any] = self.fields
         fields["encoder"].choices = list(({last.encoder: last.encoder} | ENCODERS).items())

@@ -40,7 +40,7 @@ class FitInputs:
         return Learner(self.edition, self.earlier, self.start.model)
 
     def fingerprint(self) -> str:
-        arrays = [loaded.marks for loaded in (self.own, *self.history)]
+        arrays: list[np.ndarray] = [loaded.marks for loaded in (self.own, *self.history)]
         for edition in (self.edition, *self.earlier):
             grades = edition.grades
             arrays += [edition.paper, edition.margin, edition.confidence, edition.counts, edition.labels]
@@ -67,7 +67,12 @@ def gather_inputs(venue: Venue, options: Options, encoder: str) -> FitInputs:
             raise UserError(
                 f"{earlier.venue.slug} holds the same reviews as {venue.slug}, so it cannot be its history."
             )
-    check_unseen(own, saved)
+    if source := _source_of(own, saved):
+        raise UserError(
+            f"The saved model has learned from the decisions of {source.name}, so it cannot assess "
+            f"{venue.slug}: they are the same venue."
+        )
+    history = [earlier for earlier in history if not _source_of(earlier, saved)]  # Or it would count twice.
     notes = [
         f"{earlier.venue.name} has no decisions, so only its grades were learned from."
         for earlier in history
@@ -84,15 +89,10 @@ def gather_inputs(venue: Venue, options: Options, encoder: str) -> FitInputs:
     return FitInputs(own, history, saved.for_encoder(encoder), options, encoder, notes)
 
 
-def check_unseen(own: Loaded, saved: TrainedModel) -> None:
-    def is_own(source: Source) -> bool:
-        return source.name == own.venue.slug or same_venue(own.marks, source.marks)
-
-    if source := next(filter(is_own, saved.sources), None):
-        raise UserError(
-            f"This model has learned from the decisions of {source.name}, so it cannot assess "
-            f"{own.venue.slug}: they are the same venue."
-        )
+def _source_of(loaded: Loaded, saved: TrainedModel) -> Source | None:
+    """This venue among those that the saved model has learned from, by name or by its reviews."""
+    same = (s for s in saved.sources if s.name == loaded.venue.slug or same_venue(loaded.marks, s.marks))
+    return next(same, None)
 
 
 def _start(venue: Venue, options: Options) -> TrainedModel:

@@ -53,6 +53,7 @@ def load_venue(venue: Venue) -> Loaded:
         counts=np.array([counts(row.text__body) for row in rows], np.float64),
         grades=grades,
         slots=int(np.nansum(accepted)) or None,
+        accept_from=scale.cut - scale.boundary,
         accepted=accepted,
         competing=np.array([row.paper__status == Paper.Status.ACTIVE for row in papers]),
     )

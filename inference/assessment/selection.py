@@ -15,6 +15,7 @@ from inference.assessment.tables import count_by
 from inference.attention.flags import text_flagged_review_ids
 from inference.pgpr.data import Floats, means
 from inference.pgpr.features import last_slot
+from inference.ranking.shown import accept_chances
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.models import Paper
@@ -119,7 +120,9 @@ def _ordered(viewer: Viewer, strategy: str, rows: list[Any], seed: int) -> list[
 
 
 def _distance_from_the_line(viewer: Viewer, rows: list[Any]) -> Floats:
-    """By the mean score's distance from the last slot or the cut."""
+    """By the latest ranking's doubt; without one, by the mean score's distance from the last slot or cut."""
+    if chances := accept_chances(viewer):
+        return np.abs(np.array([chances.get(row.paper_id, np.nan) for row in rows]) - 0.5)
     papers, paper = np.unique([row.paper_id for row in rows], return_inverse=True)
     mean = means(paper, np.array([row.score for row in rows], np.float64), len(papers))
     scored, slots = mean[np.isfinite(mean)], viewer.venue.slots

@@ -1,5 +1,6 @@
 """From PGPR's arrays to the database."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,13 +76,17 @@ def _review_columns(loaded: Loaded, results: Results) -> dict[str, list[Any]]:
         largest = _largest(explanation.of_sentences(index), SHOWN_SENTENCES)
         return [[*edition.texts[index].spans[n].tolist(), effect] for n, effect in largest if edition.texts]
 
-    return {name: np.where(np.isnan(values), None, values).tolist() for name, values in figures.items()} | {
+    return {name: _with_none_for_nan(values) for name, values in figures.items()} | {
         "criteria": criteria,
         "weak_criteria": [" ".join(key for key in found if found[key]["weak"]) for found in criteria],
         "causes": [_largest(effects, SHOWN_CAUSES) for effects in explanation.causes],
         "sentences": [sentences(index) for index in range(len(edition))],
         "text_read": loaded.digests,
     }
+
+
+def _with_none_for_nan(values: Any) -> list[Any]:
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def _summaries(quality: ReviewQuality) -> dict[int, dict[str, float]]:

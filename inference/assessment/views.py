@@ -33,7 +33,7 @@ BIAS_AXIS, RELIABILITY_AXIS = Axis(-1.5, 1.5), Axis(0, 20)
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     venue = viewer.venue
     run = latest_run(venue, Run.Kind.ASSESSMENT)
-    form = AssessForm(viewer, run, *([request.POST, request.FILES] if request.method == "POST" else []))
+    form = AssessForm(viewer, run, request.POST or None, request.FILES or None)
     if form.is_valid():
         return redirect("job", venue.slug, jobs.start_assessment(viewer, form.save()).pk)
     context = {

@@ -13,8 +13,8 @@ GRADE_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 def mean_score_rule(edition: Edition) -> Floats:
-    """1 for a review that sides with its paper's mean score. A mean on the cut counts as a rejection."""
-    accepted = means(edition.paper, edition.margin, edition.n_papers) > 1e-9
+    """1 for a review that sides with its paper's mean score."""
+    accepted = edition.clears_cut(means(edition.paper, edition.margin, edition.n_papers))
     return (accepted[edition.paper] == (edition.side > 0)) * 1.0
 
 

@@ -73,6 +73,9 @@ class Edition:
     grades: Grades = field(default_factory=Grades.none)
     texts: Sequence[EncodedText] | None = None
     slots: int | None = None
+    accept_from: float = (
+        0.5  # The margin of the lowest score that recommends acceptance; 0 beside a borderline.
+    )
     accepted: Floats | None = None  # For each paper 1, 0, or NaN where it was neither accepted nor rejected.
     competing: Mask | None = None  # The papers that vie for the slots; all of them unless given.
 
@@ -95,6 +98,10 @@ class Edition:
             return np.full(len(self), np.nan)
         accepted = self.accepted[self.paper]
         return np.where(self.side == 0, np.nan, np.where(self.side > 0, accepted, 1 - accepted))
+
+    def clears_cut(self, margin: Floats) -> Mask:
+        """Whether a mean score would recommend acceptance, were it one reviewer's."""
+        return (margin > 1e-9) & (margin > self.accept_from - 1e-9)
 
     def undecided(self, slots: int | None = None) -> Self:
         """The edition as it stood before its decisions."""

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,7 @@ def _batches_by_length(tokens: list[list[int]], budget: int) -> Iterator[list[in
 
 
 def _load(name: str) -> tuple[Any, Any]:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from transformers import AutoModel, AutoTokenizer
     from transformers.utils import logging
 
@@ -102,12 +104,19 @@ def _load(name: str) -> tuple[Any, Any]:
     # A copy on this machine comes first: it needs no network, and it is the one that made the cached vectors.
     try:
         return load(local_files_only=True)
-    except (OSError, ValueError):
-        pass
+    except Exception as error:  # The hub's client, transformers and safetensors share no base class.
+        if Path(name).exists():
+            raise EncoderUnavailable(_first_line(error)) from error
     try:
+        # One quick question first: without a network, a download retries for half a minute.
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=10)
         return load(local_files_only=False)
-    except Exception as error:  # The hub's client and transformers share no base class.
-        raise EncoderUnavailable(str(error).strip().partition("\n")[0]) from error
+    except Exception as error:
+        raise EncoderUnavailable(_first_line(error)) from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def _best_device() -> str:

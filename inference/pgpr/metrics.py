@@ -70,7 +70,9 @@ class Bootstrap:
 def calibration_curve(probability: Floats, label: Mask) -> list[tuple[float, float, int]]:
     """Mean prediction, share that agreed, and count, for each bin that holds reviews."""
     bins = _bins(probability)
-    predicted, observed = (means(bins, values, CALIBRATION_BINS) for values in (probability, label * 1.0))
+    predicted, observed = (
+        means(bins, values, CALIBRATION_BINS) for values in (probability, label.astype(np.float64))
+    )
     return [(float(predicted[b]), float(observed[b]), int(n)) for b, n in enumerate(np.bincount(bins)) if n]
 
 

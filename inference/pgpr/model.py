@@ -118,7 +118,7 @@ class Learner:
         """The paper's baseline: a graded review's label is whether most of its grades are good."""
         observed = self._observations(grades, None)
         votes = totals(observed.review, np.sign(observed.value - 0.5), len(self.inputs))
-        weights = self._retrain((votes > 0) * 1.0, (votes != 0) * 1.0, self.model.weights)
+        weights = self._retrain(np.sign(votes).clip(0, 1), np.abs(np.sign(votes)), self.model.weights)
         return self._predict(weights)[: len(self.edition)]
 
     def _predict(self, weights: Weights) -> Floats:

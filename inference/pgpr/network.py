@@ -33,8 +33,9 @@ LAYERS: dict[str, tuple[tuple[int, ...], float]] = {
 TEXT_LAYERS = ("query", "value")
 # What the scores say of the paper may move freely; the review's own traits have to earn their weight.
 FREE_FEATURES, FREE_SD = [name.startswith(("paper_", "side_")) for name in FEATURES], 1.5
-# Before any history: a paper is accepted when its mean score clears the last slot, or is above the cut.
-FIRST_GUESS = {"paper_mean": 4.0, "paper_standing": 4.0, "side_without_slots": -0.1}
+# Before any history: a paper is accepted when its mean score clears the last slot or, since venues are
+# selective, clears the cut by a quarter of the scores' spread.
+FIRST_GUESS = {"paper_mean": 4.0, "paper_standing": 4.0, "side_without_slots": -1.0}
 
 
 @dataclass(frozen=True)

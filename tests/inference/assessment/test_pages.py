@@ -1,11 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.template.loader import render_to_string
 from django.urls import reverse
 
 from inference.assessment.options import Options
 from inference.assessment.services import assess
-from inference.assessment.shown import review_panel
 from inference.assessment.tables import graders_table, reviews_table
 from jobs.models import Job
 from tests.inference.assessment.venues import as_dicts, simulated_venue
@@ -77,11 +75,10 @@ def test_conflicts_and_a_chairs_own_review_stay_hidden():
     assert [reviews[own.external_id][name] for name in ("quality", "conformity", "n_grades")] == [None] * 3
 
 
-def test_the_review_panel_shows_quality_and_what_moved_the_prediction():
+def test_the_review_page_shows_quality_and_what_moved_the_prediction():
     venue = simulated_venue("now", 1, papers=4, graded=8)
     assess(venue, Options(encoder="none"))
-    page = render_to_string(
-        "assessment/review.html", {"assessed": review_panel(venue.reviews.earliest("pk"))}
-    )
+    address = reverse("attention:review", args=[venue.slug, venue.reviews.earliest("pk").pk])
+    page = client_of(make_member(venue, "chair")).get(address).text
     assert "with 90% intervals, from 3 grades" in page
     assert "scores against the cut" in page

@@ -3,6 +3,8 @@ import pytest
 from inference.assessment.options import Options
 from inference.assessment.selection import select_reviews
 from inference.assessment.services import assess
+from inference.ranking.options import Options as RankingOptions
+from inference.ranking.services import rank
 from jobs.errors import UserError
 from tests.inference.assessment.venues import simulated_venue
 from tests.support.factories import (
@@ -56,6 +58,17 @@ def test_the_strategies_that_need_no_assessment():
     assert len({chosen(venue, "random", count=1, seed=seed)[0] for seed in range(12)}) == 3
     picked = [withdrawn.external_id, rude.external_id, rude.external_id]
     assert chosen(venue, "picked", picked=picked) == [withdrawn.pk, rude.pk]
+
+
+def test_borderline_follows_the_latest_ranking():
+    venue = make_venue()
+    papers = [make_paper(venue) for _ in range(4)]
+    for paper, score in zip(papers * 3, (9, 9, 6, 2) * 3, strict=True):
+        make_review(paper, score)
+    rank(venue, RankingOptions(slots=1))
+    assert set(venue.reviews.filter(pk__in=chosen(venue, "borderline", count=6)).values_list("score")) == {
+        (9,)
+    }
 
 
 def test_a_conflicted_review_can_be_neither_selected_nor_picked():

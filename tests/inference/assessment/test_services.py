@@ -123,6 +123,7 @@ def test_a_saved_model_stands_in_for_a_history_that_is_gone(tmp_path):
     assert "40 earlier decisions" in command("now", "--encoder=none")
     from_history = exported(venue)
     command("then", "--encoder=none", "--save-model", file)
+    assert "40 earlier decisions" in command("now", "--encoder=none", "--history=then", "--model", file)
     earlier.delete()
     assert "40 earlier decisions" in command("now", "--encoder=none", "--model", file)
     for key, row in exported(venue).items():

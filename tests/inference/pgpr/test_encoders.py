@@ -1,8 +1,12 @@
+import json
 import os
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from inference.pgpr.encoders import Encoder, EncoderUnavailable
 from inference.pgpr.text import MAX_SENTENCES, counts, sentence_spans
@@ -47,6 +51,17 @@ def test_a_local_folder_encodes_odd_texts(tiny_encoder, prefix):
     projection = Projection.fit(encoded)
     assert all(np.isfinite(projection(text)).all() for text in encoded)
     assert Projection.fit(encoder.encode(["", ""])) is None
+
+
+def test_a_folder_laid_out_like_scibert_loads(tiny_encoder, tmp_path):
+    """SciBERT has torch weights and a bare vocabulary, with no tokenizer files."""
+    source = Path(tiny_encoder)
+    vocabulary = json.loads((source / "tokenizer.json").read_text())["model"]["vocab"]
+    (tmp_path / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
+    shutil.copy(source / "config.json", tmp_path)
+    torch.save(load_file(source / "model.safetensors"), tmp_path / "pytorch_model.bin")
+    old, new = (Encoder(str(folder)).encode(["The proof is wrong."])[0] for folder in (tmp_path, source))
+    assert np.array_equal(old.directions, new.directions)
 
 
 def test_the_real_minilm_gives_the_vectors_of_a_plain_loop():

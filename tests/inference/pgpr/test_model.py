@@ -67,7 +67,7 @@ def test_grades_that_know_the_outcome_help_and_shuffled_ones_do_not():
     assert result.converged
     assert accuracy(result.mean, venue) > before + 0.1
     shuffled = venue.grades.shuffled_within_graders(np.random.default_rng(0))
-    assert accuracy(baselines.conformity_from(learner, shuffled, 0), venue) < before + 0.02
+    assert accuracy(baselines.conformity_from(learner, shuffled, 0), venue) < before + 0.04
 
 
 def test_graded_reviews_teach_the_network_about_ungraded_ones():

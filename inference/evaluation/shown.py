@@ -1,0 +1,159 @@
+"""A stored evaluation in words and plots, for the page and the command line."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from inference.assessment.plots import Axis
+from inference.assessment.shown import current_assessment, why_stale
+from inference.models.runs import Run
+from inference.runs import latest_run
+from jobs.errors import UserError
+from venues.access import Viewer
+from venues.models import Paper, Text, Venue
+
+SUBSETS = {
+    "split": "Reviews of split papers",
+    "all": "All decided reviews",
+    "graded": "Graded reviews",
+    "ungraded": "Ungraded reviews",
+}
+METHODS = {
+    "pgpr": "PGPR",
+    "shuffled": "PGPR, grades shuffled",
+    "vote": "Mix-model, majority vote",
+    "mix": "Mix-model, no grades",
+    "features": "Features only",
+    "text": "Text only",
+    "rule": "Mean-score rule",
+}
+METRICS = {
+    "accuracy": "Accuracy",
+    "gain": "Against the rule",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "auc": "AUC",
+    "calibration": "Calibration error",
+}
+PAPER_SUBSETS = {"split": "Split papers", "all": "All decided papers"}
+WEIGHTS = {"plain": "Plain mean", "confidence": "Weighted by confidence", "quality": "Weighted by grades"}
+
+Json = dict[str, Any]
+
+
+def evaluable_assessment(venue: Venue) -> Run:
+    if not venue.papers.exclude(outcome="").exists():
+        raise UserError(f"{venue.name} has no decisions to evaluate against. Import or record them first.")
+    return current_assessment(venue)
+
+
+def conflicts_of(viewer: Viewer) -> list[str]:
+    return sorted(
+        Paper.objects.filter(pk__in=viewer.conflicted_paper_ids).values_list("external_id", flat=True)
+    )
+
+
+def left_out(papers: Iterable[str]) -> str:
+    """Names a set of papers in a run's settings, without saying which they are."""
+    return Text.digest_of(repr(sorted(papers)))
+
+
+def latest_evaluation(viewer: Viewer) -> Run | None:
+    """The latest that left out exactly this viewer's conflicts."""
+    runs = viewer.venue.runs.filter(kind=Run.Kind.EVALUATION)
+    return runs.filter(settings__without_papers=left_out(conflicts_of(viewer))).order_by("-pk").first()
+
+
+def why_outdated(evaluation: Run) -> str:
+    assessment = latest_run(evaluation.venue, Run.Kind.ASSESSMENT)
+    if assessment and assessment.finished_at > evaluation.started_at:
+        return "The venue has been assessed again since this evaluation."
+    return why_stale(evaluation)
+
+
+def verdict(subset: Json) -> str:
+    """One sentence on whether the model beat the rule."""
+    best = subset["methods"].get("pgpr") or subset["methods"]["mix"]
+    gain, rule = best["gain"], subset["methods"]["rule"]["accuracy"]["value"]
+    reading = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "not clearly different"
+    return (
+        f"The model called {best['accuracy']['value']:.1%} of these reviews right, and the mean-score rule "
+        f"{rule:.1%}: {reading} ({100 * gain['value']:+.1f} points; "
+        f"95% interval {100 * gain['low']:+.1f} to {100 * gain['high']:+.1f})."
+    )
+
+
+def cell(estimate: Json | None, signed: bool = False) -> tuple[str, str]:
+    """A figure and its interval, as text."""
+    if estimate is None:
+        return "–", ""
+    style = "+.3f" if signed else ".3f"
+    return f"{estimate['value']:{style}}", f"{estimate['low']:{style}} to {estimate['high']:{style}}"
+
+
+def method_rows(subset: Json) -> list[Json]:
+    methods = subset["methods"]
+    axis = _axis_around(scores["accuracy"] for scores in methods.values())
+    return [
+        {
+            "name": name,
+            "plot": axis.interval(**scores["accuracy"], mark=methods["rule"]["accuracy"]["value"]),
+            "cells": [
+                cell(None if (key, metric) == ("rule", "gain") else scores[metric], metric == "gain")
+                for metric in METRICS
+            ],
+        }
+        for key, name in METHODS.items()
+        if (scores := methods.get(key))
+    ]
+
+
+def decision_rows(subset: Json) -> list[Json]:
+    return [
+        {"name": name, "cells": [cell(ways["cut"]), cell(ways["slots"])]}
+        for key, name in WEIGHTS.items()
+        if (ways := subset["weights"].get(key))
+    ]
+
+
+def calibration_plot(subset: Json) -> Json:
+    """For `evaluation/plot.html`. A dot's area follows the reviews in its bin."""
+    axis, largest = Axis(0, 1), max(count for _, _, count in subset["calibration"])
+    points = [
+        {
+            "x": axis.at(predicted),
+            "y": 100 - axis.at(observed),
+            "radius": round(3 + 6 * (count / largest) ** 0.5, 1),
+            "title": f"Predicted {predicted:.0%}, observed {observed:.0%}, of {count:,}",
+        }
+        for predicted, observed, count in subset["calibration"]
+    ]
+    return {"points": points, "guide": (100, 0), "ticks": _ticks(axis)}
+
+
+def curve_plot(subset: Json) -> Json | None:
+    if not subset["curve"]:
+        return None
+    rule = subset["methods"]["rule"]["accuracy"]
+    axis = _axis_around([rule, *(point["accuracy"] for point in subset["curve"])])
+    points = [
+        {
+            "x": 100 * point["share"],
+            "y": 100 - axis.at(point["accuracy"]["value"]),
+            "span": [100 - axis.at(point["accuracy"][end]) for end in ("low", "high")],
+            "radius": 5,
+            "title": f"{point['accuracy']['value']:.1%} with {point['share']:.0%} of the graded reviews",
+        }
+        for point in subset["curve"]
+    ]
+    return {"points": points, "guide": (100 - axis.at(rule["value"]),) * 2, "ticks": _ticks(axis)}
+
+
+def _axis_around(estimates: Iterable[Json]) -> Axis:
+    """From one tenth to another, so that ticks are round."""
+    ends = [estimate[end] for estimate in estimates for end in ("low", "high")]
+    return Axis(min(int(min(ends) * 10), 9) / 10, min(int(max(ends) * 10) + 1, 10) / 10)
+
+
+def _ticks(axis: Axis) -> list[tuple[int, str]]:
+    return [(100 - step, f"{axis.start + (axis.end - axis.start) * step / 100:.0%}") for step in (0, 50, 100)]
