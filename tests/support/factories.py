@@ -1,6 +1,7 @@
 """Small venues for tests, made directly in the database."""
 
 from itertools import count
+from unittest.mock import patch
 
 from django.test import Client
 
@@ -72,5 +73,7 @@ def client_of(member):
 
 def run_jobs():
     """Do in this process what a worker would, until no job is waiting."""
-    while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
-        run_job(job.pk)
+    # A heartbeat, being another connection, would wait for the test's own transaction to end.
+    with patch("jobs.runner.HEARTBEAT_SECONDS", 3600):
+        while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
+            run_job(job.pk)
