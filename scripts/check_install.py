@@ -51,7 +51,8 @@ def check_demo(peerlens: Path) -> None:
         try:
             printed = ""
             while "Ctrl-C" not in printed:
-                assert demo.stdout and (line := demo.stdout.readline()), f"The demo stopped: {printed}"
+                line = demo.stdout.readline()
+                assert line, f"The demo stopped: {printed}"
                 printed += line
             link = re.findall(r"http://\S+/sign-in/\S+", printed)[0]
             with httpx.Client(follow_redirects=True, timeout=60) as browser:
