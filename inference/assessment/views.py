@@ -26,7 +26,7 @@ GRADER_ORDERS = {
     "generous": ("Most generous", F("assessment__bias").desc(nulls_last=True)),
     "id": ("By id", F("external_id").asc()),
 }
-BIAS_AXIS, RELIABILITY_AXIS = Axis(-1.5, 1.5), Axis(0, 20)
+BIAS_AXIS = Axis(-1.5, 1.5)
 
 
 @for_chairs
@@ -53,9 +53,11 @@ def graders(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     listed = visible_graders(viewer).select_related("assessment").order_by(GRADER_ORDERS[order][1], "pk")
     page = page_of(request, listed)
     counts = count_by(countable_grades(viewer).filter(grader__in=list(page)), "grader_id")
+    found = [grader.assessment for grader in page if hasattr(grader, "assessment")]
+    axis = Axis(0, max([10, *(row.reliability + Z_90 * row.reliability_sd for row in found)]))
     context = {
         "page": page,
-        "rows": [_grader_row(grader, counts.get(grader.pk, 0)) for grader in page],
+        "rows": [_grader_row(grader, counts.get(grader.pk, 0), axis) for grader in page],
         "order": order,
         "orders": {key: label for key, (label, _) in GRADER_ORDERS.items()},
     }
@@ -88,7 +90,7 @@ def _about(run: Run) -> dict[str, Any]:
     }
 
 
-def _grader_row(grader: Grader, n_grades: int) -> dict[str, Any]:
+def _grader_row(grader: Grader, n_grades: int, reliability_axis: Axis) -> dict[str, Any]:
     def plot(axis: Axis, value: float, sd: float) -> dict[str, float]:
         return axis.interval(value, value - Z_90 * sd, value + Z_90 * sd, 0)
 
@@ -96,5 +98,5 @@ def _grader_row(grader: Grader, n_grades: int) -> dict[str, Any]:
     if found := getattr(grader, "assessment", None):
         row["found"] = found
         row["bias"] = plot(BIAS_AXIS, found.bias, found.bias_sd)
-        row["reliability"] = plot(RELIABILITY_AXIS, found.reliability, found.reliability_sd)
+        row["reliability"] = plot(reliability_axis, found.reliability, found.reliability_sd)
     return row

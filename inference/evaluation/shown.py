@@ -38,6 +38,8 @@ METRICS = {
 PAPER_SUBSETS = {"split": "Split papers", "all": "All decided papers"}
 WEIGHTS = {"plain": "Plain mean", "confidence": "Weighted by confidence", "quality": "Weighted by grades"}
 
+NOTABLE_LOSS = 0.02
+
 Json = dict[str, Any]
 
 
@@ -72,15 +74,21 @@ def why_outdated(evaluation: Run) -> str:
 
 
 def verdict(subset: Json) -> str:
-    """One sentence on whether the model beat the rule."""
-    best = subset["methods"].get("pgpr") or subset["methods"]["mix"]
-    gain, rule = best["gain"], subset["methods"]["rule"]["accuracy"]["value"]
-    reading = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "not clearly different"
-    return (
-        f"The model called {best['accuracy']['value']:.1%} of these reviews right, and the mean-score rule "
-        f"{rule:.1%}: {reading} ({100 * gain['value']:+.1f} points; "
-        f"95% interval {100 * gain['low']:+.1f} to {100 * gain['high']:+.1f})."
-    )
+    """Whether the model beat the rule, before grades and with them."""
+    methods = subset["methods"]
+
+    def against_rule(method: Json) -> str:
+        gain = method["gain"]
+        reading = "better" if gain["low"] > 0 else "worse" if gain["high"] < 0 else "not clearly different"
+        return f"{method['accuracy']['value']:.1%}, which is {reading}"
+
+    rule = methods["rule"]["accuracy"]["value"]
+    said = f"The mean-score rule called {rule:.1%} of these reviews right. The model called {against_rule(methods['mix'])}."
+    if pgpr := methods.get("pgpr"):
+        said += f" With the grades it called {against_rule(pgpr)}."
+        if pgpr["accuracy"]["value"] < methods["mix"]["accuracy"]["value"] - NOTABLE_LOSS:
+            said += " Grades judge how good a review is, and a good review can dissent."
+    return said
 
 
 def cell(estimate: Json | None, signed: bool = False) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """Each review's quality from its grades alone, by Gibbs sampling. Scores and decisions play no part.
 
-    q_i ~ Student-t(μ, τ)                       a few reviews are far worse than the rest
+    q_i ~ N(μ, τ²), or far wider                for the odd review that is nothing like the rest
     a_ig ~ N(q_i + b_g, σ_g²), b_g ~ N(0, β²)   from a grader who reads the review
     a_ig ~ N(c_g, ω_g²), c_g ~ N(ā, 1)          from one who ignores it; ā is the mean grade
 
@@ -11,7 +11,7 @@ lower end is the floor on noise: without it, a grader who always gives the same 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, ndtr
+from scipy.special import expit, logit, logsumexp, ndtr
 
 from inference.pgpr.data import (
     BEST_GRADE,
@@ -27,7 +27,7 @@ from inference.pgpr.data import (
 from jobs.progress import Progress, silent
 
 NOISE_LEVELS = np.geomspace(0.12, 1.5, 12)
-DEGREES_OF_FREEDOM = 8
+ODD_VARIANCE, ODD_PRIOR = 1.5**2, (1.0, 30.0)  # Of odd reviews' quality; Beta prior on their share.
 HABIT_VARIANCE, CENTRE_VARIANCE = 1.0, 0.5  # Of c_g and of μ, around the mean grade.
 READERS_PRIOR = (8.0, 1.5)  # Beta prior on the share of graders who read.
 # A review is weak when it lies below the middle of the scale with this probability, on this many grades.
@@ -103,7 +103,7 @@ class _Chain:
         self.mean_grade = float(self.value.mean())
 
         self.centre, self.variance = self.mean_grade, 0.25  # μ, τ²
-        self.tail = np.ones(self.n_reviews)  # The t distribution as a mixture of normals.
+        self.odd_share = 0.03
         self.reads = np.ones(self.n_graders, bool) if p_ignores is None else p_ignores < 0.5
         self.bias, self.noise = np.zeros(self.n_graders), np.full(self.n_graders, 0.2)  # b_g, σ_g²
         self.bias_variance, self.readers = 0.09, 0.85
@@ -116,10 +116,19 @@ class _Chain:
 
     def _draw_quality(self) -> None:
         trust = (self.reads / self.noise)[self.grader]
-        prior = self.tail / self.variance
-        precision = prior + totals(self.review, trust, self.n_reviews)
-        evidence = totals(self.review, trust * (self.value - self.bias[self.grader]), self.n_reviews)
-        self.quality_mean, self.quality_sd = (prior * self.centre + evidence) / precision, precision**-0.5
+        seen = totals(self.review, trust, self.n_reviews)
+        evidence = totals(
+            self.review, trust * (self.value - self.bias[self.grader] - self.centre), self.n_reviews
+        )
+
+        def log_marginal(variance: float) -> Floats:
+            return (evidence**2 / (seen + 1 / variance) - np.log1p(seen * variance)) / 2
+
+        # With q integrated out. Given q, a rude review that was once shrunk to the rest would stay there.
+        log_odds = log_marginal(ODD_VARIANCE) - log_marginal(self.variance) + logit(self.odd_share)
+        self.odd = self.rng.random(self.n_reviews) < expit(log_odds)
+        precision = seen + 1 / np.where(self.odd, ODD_VARIANCE, self.variance)
+        self.quality_mean, self.quality_sd = self.centre + evidence / precision, precision**-0.5
         self.quality = self.quality_mean + self.quality_sd * self.rng.standard_normal(self.n_reviews)
 
     def _draw_graders(self) -> None:
@@ -141,12 +150,8 @@ class _Chain:
 
     def _draw_population(self) -> None:
         rng, readers, others = self.rng, self.reads & self.active, ~self.reads & self.active
-        squares = (self.quality - self.centre) ** 2
-        shape = (DEGREES_OF_FREEDOM + 1) / 2
-        self.tail = (
-            rng.standard_gamma(shape, self.n_reviews) * 2 / (DEGREES_OF_FREEDOM + squares / self.variance)
-        )
-        self.variance = _draw_variance(self.tail * squares, 0.2, rng)
+        self.odd_share = rng.beta(ODD_PRIOR[0] + self.odd.sum(), ODD_PRIOR[1] + (~self.odd).sum())
+        self.variance = _draw_variance((self.quality[~self.odd] - self.centre) ** 2, 0.2, rng)
         self.bias_variance = _draw_variance(self.bias[readers] ** 2, 0.09, rng)
         self.readers = rng.beta(READERS_PRIOR[0] + readers.sum(), READERS_PRIOR[1] + others.sum())
         seen = np.bincount(self.level[readers], minlength=len(NOISE_LEVELS))
@@ -154,7 +159,7 @@ class _Chain:
 
         # μ is drawn twice: against the qualities, then along with them and against the biases. Grades
         # cannot tell better reviews from kinder graders, so the first draw alone would crawl.
-        weights = self.tail / self.variance
+        weights = 1 / np.where(self.odd, ODD_VARIANCE, self.variance)
         self.centre = self._draw_centre(float(weights @ self.quality), float(weights.sum()))
         trust = readers / self.bias_variance
         moved = self._draw_centre(float(trust @ (self.centre + self.bias)), float(trust.sum()))
