@@ -1,6 +1,6 @@
 """PGPR on ICLR 2018 and 2019, trained on the years before: accuracy, text, grades and calibration.
 
-    python -m benchmarks.pgpr_accuracy [ENCODER...]      default: none fast minilm
+    python -m benchmarks.pgpr_accuracy [ENCODER...]      default: fast none minilm
 
 Vectors are kept in the temporary folder between runs, since MiniLM takes many minutes.
 """
@@ -106,7 +106,7 @@ def cross_validated_loss(edition: Edition) -> float:
 
 def main() -> None:
     years = {number: iclr(number) for number in (2017, 2018, 2019)}
-    for encoder in sys.argv[1:] or [NO_ENCODER, "fast", "minilm"]:
+    for encoder in sys.argv[1:] or ["fast", NO_ENCODER, "minilm"]:
         editions = {number: with_text(number, year, encoder) for number, year in years.items()}
         print(f"\nEncoder: {encoder}. Log loss within 2017: {cross_validated_loss(editions[2017]):.4f}")
         columns = {}

@@ -83,7 +83,8 @@ def verdict(subset: Json) -> str:
         return f"{method['accuracy']['value']:.1%}, which is {reading}"
 
     rule = methods["rule"]["accuracy"]["value"]
-    said = f"The mean-score rule called {rule:.1%} of these reviews right. The model called {against_rule(methods['mix'])}."
+    said = f"The mean-score rule called {rule:.1%} of these reviews right. "
+    said += f"The model called {against_rule(methods['mix'])}."
     if pgpr := methods.get("pgpr"):
         said += f" With the grades it called {against_rule(pgpr)}."
         if pgpr["accuracy"]["value"] < methods["mix"]["accuracy"]["value"] - NOTABLE_LOSS:

@@ -16,7 +16,7 @@ from jobs.progress import Progress, silent
 
 # The first guess from scores alone counts for as much as this many decided papers.
 FIRST_GUESS_PAPERS = 5.0
-MAX_ROUNDS, TOLERANCE, STEPS_A_ROUND = 30, 1e-3, 15
+MAX_ROUNDS, TOLERANCE, STEPS_A_ROUND, PRIOR_UPDATES_A_ROUND = 30, 1e-3, 15, 8
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,12 @@ class Learner:
         rounds, converged = 0, not len(observed.value)
         while not converged and rounds < MAX_ROUNDS:
             progress("Learning from the grades", rounds)
-            priors = learn_priors(predicted, observed, posterior, priors)
+            before = posterior.mean
+            for _ in range(PRIOR_UPDATES_A_ROUND):  # They settle slowly, and cost far less than the network.
+                priors = learn_priors(predicted, observed, posterior, priors)
+                posterior = e_step(predicted, observed, priors, posterior)
             weights = self._retrain(posterior.mean.clip(0, 1), graded, weights, STEPS_A_ROUND)
-            predicted, before = self._predict(weights), posterior.mean
+            predicted = self._predict(weights)
             posterior = e_step(predicted, observed, priors, posterior)
             rounds, converged = rounds + 1, bool(np.abs(posterior.mean - before).max() < TOLERANCE)
         own = slice(len(self.edition))

@@ -83,7 +83,7 @@ def test_it_needs_decisions_and_an_assessment_and_no_more_than_one_review():
     page = client_of(make_member(paper.venue, "chair")).get(
         reverse("evaluation:report", args=[paper.venue.slug])
     )
-    assert "called 100.0% of these reviews right" in page.text
+    assert "The model called 100.0%" in page.text
 
 
 def test_a_conflicted_chair_gets_an_evaluation_without_their_conflicts():
