@@ -32,7 +32,8 @@ def wait_for(condition, seconds=60):
 class Site:
     def __init__(self, home, database_url=""):
         self.home = home
-        self.url = f"http://localhost:{free_port()}"
+        self.port = free_port()
+        self.url = f"http://localhost:{self.port}"
         self.practice_url = f"http://127.0.0.1:{free_port()}"
         self.env = os.environ | {
             "DJANGO_SETTINGS_MODULE": "peerlens.settings",
