@@ -1,4 +1,4 @@
-"""Graders who work over HTTP with no pause, on loopback only. The client is light, as it shares the cores."""
+"""Graders who work over HTTP, on loopback only. The client is light, as it shares the cores."""
 
 import html
 import re
@@ -76,7 +76,7 @@ class Grader:
     def __init__(self, port: int, path: str, cookies: dict[str, str] | None = None) -> None:
         self.port, self.path, self.cookies, self.random = port, path, cookies, Random(f"{path}{cookies}")
 
-    def work(self, tally: Tally) -> None:
+    def work(self, tally: Tally, pause: float) -> None:
         browser = Browser(self.port, tally, self.cookies)
         path = self.enter(browser)
         while True:
@@ -87,13 +87,14 @@ class Grader:
                 _, onward = browser.send(path, form)
                 assert onward, "The form was refused."
                 tally.acknowledged.append((time.monotonic(), path))
+                tally.stop.wait(pause)
             path = onward
 
     def enter(self, browser: Browser) -> str:
         return self.path
 
     def fill_in(self, browser: Browser, page: str) -> dict[str, object] | None:
-        if not (text := re.search(r'id="review-text".*?<p>([^<]*)', page, re.DOTALL)):
+        if not (text := re.search(r'id="review-text".*?class="prose"[^>]*>([^<]*)', page, re.DOTALL)):
             return None
         score = int(re.search(r"Score <strong>(\d+)", page)[1])
         word = re.search(r"choose “(\w+)” here", page)
@@ -117,12 +118,12 @@ class LinkGrader(Grader):
 
 
 @contextmanager
-def working(graders: Sequence[Grader]) -> Iterator[Tally]:
+def working(graders: Sequence[Grader], pause: float = 0) -> Iterator[Tally]:
     """The graders work for as long as the block lasts, and then finish the request that they are in."""
     tally = Tally()
     with ThreadPoolExecutor(len(graders) + 1) as pool:
         pool.submit(lambda: tally.stop.wait(LONGEST_RUN_SECONDS) or tally.stop.set())
-        runs = [pool.submit(grader.work, tally) for grader in graders]
+        runs = [pool.submit(grader.work, tally, pause) for grader in graders]
         try:
             yield tally
         finally:

@@ -14,10 +14,9 @@ from pathlib import Path
 from benchmarks.ops_graders import Grader, LinkGrader, Tally, working
 from benchmarks.ops_turkle import turkle_graders
 from benchmarks.ops_venue import import_command, open_link_batch, postgres, write_venue
-from tests.support.site import Site, scratch_database
+from tests.support.site import Site, scratch_database, wait_for
 
 PAPERS = 1250
-WARM_UP_SECONDS = 5
 
 AUDIT = """
 from django.db.models import Count
@@ -29,12 +28,13 @@ print(f"{Grade.objects.count()} stored, {counted.count()} counted, {overfilled.c
 
 def measure(label: str, graders: Sequence[Grader], seconds: float) -> Tally:
     with working(graders) as tally:
-        time.sleep(WARM_UP_SECONDS)
+        # The clock starts after the first round, in which everyone arrives at once.
+        wait_for(lambda: len(tally.acknowledged) >= len(graders), 120)
         start = time.monotonic()
         time.sleep(seconds)
     rate = sum(start <= at < start + seconds for at, _ in tally.acknowledged) / seconds
     print(
-        f"{label}, {len(graders)} graders: {rate:.1f} grades/s; requests take {tally.milliseconds(50):.0f} ms "
+        f"{label}, {len(graders)} graders: {rate:.1f} grades/s; requests {tally.milliseconds(50):.0f} ms "
         f"(median) and {tally.milliseconds(95):.0f} ms (95%); of {len(tally.seconds)}, "
         f"{len(tally.failures)} failed {dict(Counter(tally.failures)) or ''}",
         flush=True,
@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turkle", type=Path, metavar="PYTHON", help="an interpreter that has Turkle")
     parser.add_argument("--graders", type=int, nargs="+", default=[50, 200])
-    parser.add_argument("--seconds", type=float, default=25)
+    parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, postgres() as server:
         folder = Path(scratch)

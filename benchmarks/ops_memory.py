@@ -1,4 +1,4 @@
-"""Builds a site of 30,000 simulated papers by the commands that a chair would use, with each one's peak memory.
+"""Builds a site of 30,000 simulated papers by a chair's commands, and reports each one's peak memory.
 
 python -m benchmarks.ops_memory FOLDER
 

@@ -24,7 +24,7 @@ DATABASES = {"default": {
     "ENGINE": "django.db.backends.postgresql", "NAME": os.environ["PGDATABASE"], "CONN_MAX_AGE": 300,
 }}
 INSTALLED_APPS = ["turkle", "guardian", "djaa_list_filter2", "rest_framework", "rest_framework.authtoken"] + [
-    f"django.contrib.{app}" for app in ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")
+    f"django.contrib.{app}" for app in "admin auth contenttypes sessions messages staticfiles".split()
 ]
 AUTHENTICATION_BACKENDS = [
     "django.contrib.auth.backends.ModelBackend", "guardian.backends.ObjectPermissionBackend",

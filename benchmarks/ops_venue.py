@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
+import httpx
+
 from grading.rubric import CRITERIA
 from peerlens.demo.writing import invent_topic, write_review
 from tests.support.site import Site, free_port
@@ -117,3 +119,13 @@ def postgres() -> Iterator[Postgres]:
             yield server
         finally:
             server.crash()
+
+
+@contextmanager
+def signed_in(site: Site, email: str) -> Iterator[httpx.Client]:
+    link = site.run("link", email).stdout.strip()
+    with httpx.Client(base_url=site.url, follow_redirects=True, timeout=120) as browser:
+        browser.get(link)
+        browser.post(link, headers={"X-CSRFToken": browser.cookies["csrftoken"]}).raise_for_status()
+        browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
+        yield browser

@@ -9,8 +9,4 @@ class JobsConfig(AppConfig):
 
     def ready(self) -> None:
         for module in settings.JOB_MODULES:
-            try:
-                import_module(module)
-            except ModuleNotFoundError as error:
-                if not module.startswith(error.name or "?"):
-                    raise
+            import_module(module)
