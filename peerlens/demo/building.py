@@ -75,6 +75,7 @@ def busiest_reviewer(venue: Venue) -> Member | None:
 def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
     # These load torch and numba, which a demo that is built already does not need.
     from inference.assessment.services import assess
+    from inference.evaluation.services import evaluate
     from inference.ranking.services import rank
 
     year = int(slug.rpartition("-")[2])
@@ -95,6 +96,9 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
     assess(venue, AssessmentOptions([previous.slug] if previous else [], venue.slots, encoder="none"))
     progress(f"Ranking the papers of {venue}")
     rank(venue, RankingOptions(venue.slots))
+    if previous is None:
+        progress(f"Evaluating {venue}")
+        evaluate(venue)
     refresh_flags(venue)
     return venue
 

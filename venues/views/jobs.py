@@ -1,14 +1,11 @@
-from datetime import timedelta
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
 
 from jobs.models import Job
+from jobs.presence import lanes_without_a_worker
+from jobs.registry import handlers
 from venues.access import Viewer
 from venues.guards import for_area_chairs
-
-LONG_WAIT = timedelta(seconds=20)
 
 
 @for_area_chairs
@@ -17,7 +14,7 @@ def job(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     context = {
         "job": job,
         "shows_message": viewer.reads_message_of(job),
-        "waited_long": job.state == Job.State.QUEUED and timezone.now() - job.created_at > LONG_WAIT,
+        "no_worker": job.state == Job.State.QUEUED and handlers[job.kind][1] in lanes_without_a_worker(),
     }
     return render(
         request, "venues/job_card.html" if request.headers.get("HX-Request") else "venues/job.html", context
