@@ -82,10 +82,13 @@ class SimulatedCrowd:
             reply = self.marketplace.post(f"/prolific/studies/{listing.external_id}/start", data=fields)
         if not reply.is_success:
             return None
-        assignment = self.channel.admit(listing, dict(parse_qsl(urlsplit(reply.json()["url"]).query)))
+        assignment = self.admit(listing, dict(parse_qsl(urlsplit(reply.json()["url"]).query)))
         Assignment.objects.filter(pk=assignment.pk).update(simulated=True)
         work.consent(assignment)
         return assignment
+
+    def admit(self, listing: Listing, query: dict[str, str]) -> Assignment:
+        return self.channel.admit(listing, query)
 
     def _regular_for(self, listing: Listing) -> Worker:
         """HITs go to a pool of regulars, so that each grades enough reviews for a bias to show."""
@@ -101,11 +104,14 @@ class SimulatedCrowd:
         try:
             while task := work.advance(assignment):
                 self._spend_time(assignment, task)
-                work.submit(assignment, task, self.filled_form(task))
+                self.send(assignment, task)
         except UserError:
             self.give_back(assignment)
             return False
         return True
+
+    def send(self, assignment: Assignment, task: Task) -> None:
+        work.submit(assignment, task, self.filled_form(task))
 
     def _spend_time(self, assignment: Assignment, task: Task) -> None:
         share = self.random.uniform(0.01, 0.2) if self.worker.careless else self.random.uniform(0.6, 1.2)
