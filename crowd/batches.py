@@ -130,6 +130,8 @@ def _gold_reviews(viewer: Viewer, batch: Batch, gold: Mapping[str, float]) -> di
             raise UserError(f"The gold review {review_id!r} is not among this venue's reviews.")
         if not WORST <= grade <= BEST:
             raise UserError(f"The gold grade of {review_id!r} must be from {WORST} to {BEST}.")
+    if gold and not channel_class(batch.channel).outside:
+        raise UserError("Gold reviews test outsiders. A committee's batch has none.")
     if gold and batch.reviews_per_person < 2 and batch.channel != "mturk":
         raise UserError("A gold review is one of each person's reviews, so give them at least two.")
     return {found[review_id]: grade for review_id, grade in gold.items()}

@@ -6,7 +6,7 @@ from functools import cache
 from django import forms
 from django.db import models
 
-from crowd.models import Task
+from crowd.models import Batch, Task
 from grading.forms import GradeForm
 from grading.grades import FAILED_ATTENTION
 from grading.rubric import overall
@@ -18,6 +18,7 @@ SECONDS_TO_ANSWER = 15
 # One grade of all fours is likely enough. The same eight ratings this often in a row are not.
 IDENTICAL_RUN = 3
 GOLD_TOLERANCE = 1.0
+MOST_FAILURES = 3
 
 
 class Mark(models.TextChoices):
@@ -63,9 +64,21 @@ def marks_for(task: Task, form: GradeForm, seconds: float) -> list[Mark]:
 
 def repeats_itself(task: Task) -> bool:
     """Judged against confirmed work alone, which nobody can make up under this grader's name."""
+    assert task.answers
     confirmed = Task.objects.filter(grader=task.grader_id, state=Task.State.RECORDED, answers__isnull=False)
     latest = confirmed.order_by("-pk").values_list("answers", flat=True)[: IDENTICAL_RUN - 1]
     return [earlier["ratings"] for earlier in latest] == [task.answers["ratings"]] * (IDENTICAL_RUN - 1)
+
+
+def keeps_failing(batch: Batch, worker: str) -> bool:
+    """Doubtful work is paid for, so one careless worker could otherwise use up the budget."""
+    theirs = batch.assignments.filter(worker=worker)
+    confirmed = Task.objects.filter(assignment__in=theirs, state=Task.State.RECORDED)
+    doubts = [
+        doubt(marks, strict=batch.exclude_marked) for marks in confirmed.values_list("marks", flat=True)
+    ]
+    failed = sum(map(bool, doubts))
+    return failed >= MOST_FAILURES and 2 * failed > len(doubts)
 
 
 def doubt(marks: list[str], *, strict: bool) -> str:

@@ -139,7 +139,7 @@ def resolve(viewer: Viewer, mismatch: Mismatch, answer: str) -> None:
         resolution=f"{viewer.name}: {label}."
     ):
         raise UserError("This has been dealt with already.")
-    if answer != Answer.DISMISS:
+    if answer != Answer.DISMISS and mismatch.payment_id:
         unclear = Payment.objects.select_for_update().filter(
             pk=mismatch.payment_id, state=Payment.State.SENDING
         )

@@ -15,7 +15,7 @@ from jobs.errors import UserError
 from venues.access import Viewer
 
 SECTIONS = {
-    "Which reviews": ("name", "strategy", "amount", "unit", "picked", "graders_per_review"),
+    "Which reviews": ("strategy", "amount", "unit", "picked", "graders_per_review", "name"),
     "Pay": ("practice", "reward", "currency", "minutes", "reviews_per_person", "budget", "days_open"),
     "Who may take part": ("masters", "min_approval", "min_approved", "countries", "custom"),
     "Quality control": ("gold", "exclude_marked", "doubtful", "stop_at_sd"),
@@ -27,17 +27,20 @@ NOT_ASKED = {
     "prolific": ("currency", "masters", "custom"),
     "link": ("practice", "doubtful", *QUALIFICATIONS),
 }
+GOING_LIVE = {"prolific": "To publish on Prolific itself, set PROLIFIC_TOKEN for the server and its worker."}
 
 
 class BatchForm(forms.ModelForm):
     strategy = forms.ChoiceField(label="Reviews", choices=Strategy.choices)
     amount = forms.FloatField(
-        label="How many", min_value=0, required=False, initial=10, help_text="Of those, from the top."
+        label="How many", min_value=0, required=False, initial=10, help_text="From the top."
     )
     unit = forms.ChoiceField(
         label="Counted as", choices=[("percent", "Percent of all reviews"), ("top", "Reviews")]
     )
-    picked = forms.CharField(label="Your list", required=False, help_text="If you pick: the reviews' ids.")
+    picked = forms.CharField(
+        label="Your list", required=False, help_text="The reviews' ids, with commas between them."
+    )
     practice = forms.BooleanField(
         label="Use the practice marketplace, where no real money moves", required=False
     )
@@ -81,6 +84,7 @@ class BatchForm(forms.ModelForm):
             "consent_text",
         ]
         labels = {
+            "name": "Name (optional)",
             "reward": "Reward",
             "minutes": "Expected minutes",
             "exclude_marked": "Leave out work that is implausibly fast or identical, even if it is not both",
@@ -99,7 +103,9 @@ class BatchForm(forms.ModelForm):
         initial = {"contact": viewer.member.email if viewer.member else "", "consent_text": wording.CONSENT}
         super().__init__(data, initial=initial | kind.defaults | {"practice": not kind.can_go_live()})
         self.fields["name"].required = False
-        self.fields["practice"].disabled = not kind.can_go_live()
+        if not kind.can_go_live():
+            self.fields["practice"].disabled = True
+            self.fields["practice"].help_text = GOING_LIVE.get(channel, "")
         for name in NOT_ASKED.get(channel, ()):
             del self.fields[name]
 

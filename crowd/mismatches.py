@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from crowd.models import Assignment, Batch, Mismatch, Payment
 
 
-def about_batch(batch: Batch, kind: Mismatch.Kind, subject: str, detail: str) -> None:
-    Mismatch.objects.get_or_create(batch=batch, kind=kind, subject=subject, defaults={"detail": detail})
+def about_batch(batch: Batch, kind: Mismatch.Kind, subject: str, detail: str) -> Mismatch:
+    return batch.mismatches.get_or_create(kind=kind, subject=subject, defaults={"detail": detail})[0]
 
 
 def about_work(assignment: Assignment, kind: Mismatch.Kind, detail: str = "", occasion: str = "") -> None:

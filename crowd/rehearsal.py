@@ -82,7 +82,15 @@ class SimulatedCrowd:
             reply = self.marketplace.post(f"/prolific/studies/{listing.external_id}/start", data=fields)
         if not reply.is_success:
             return None
-        assignment = self.admit(listing, dict(parse_qsl(urlsplit(reply.json()["url"]).query)))
+        query = dict(parse_qsl(urlsplit(reply.json()["url"]).query))
+        try:
+            assignment = self.admit(listing, query)
+        except UserError:
+            if not listing.item_id:
+                raise
+            self.marketplace.post(f"/mturk/assignments/{query['assignmentId']}/return")
+            self._regulars.remove(self.worker)
+            return self._arrive(listing) if checks.keeps_failing(self.batch, query["workerId"]) else None
         Assignment.objects.filter(pk=assignment.pk).update(simulated=True)
         work.consent(assignment)
         return assignment

@@ -46,7 +46,7 @@ def _record(assignment: Assignment, task: Task, reason: str) -> None:
     if assignment.simulated and not assignment.batch.venue.simulated:
         reason = f"{SIMULATED}; {reason}" if reason else SIMULATED
     if not repeat:
-        answers = Answers(**task.answers)  # type: ignore[arg-type]
+        answers = Answers(**task.answers)
         task.grade = record_grade(review, task.grader, answers, text_id=task.text_id, seconds=task.seconds)
         if reason != task.grade.excluded_reason:
             exclude_grade(task.grade, reason)
@@ -84,12 +84,13 @@ def _exclude(tasks: QuerySet[Task], reason: str) -> None:
 
 
 def settle_places(batch: Batch) -> None:
-    """Follow exclusions and restorations made since, and count spare grades before asking for new ones."""
+    """Follow exclusions, restorations and edits, and count spare grades before asking for new ones."""
     graded = Task.objects.filter(item__batch=batch, grade__isnull=False)
-    leases.release(graded.filter(Q(grade__withdrawn=True) | ~Q(grade__excluded_reason__in=("", SIMULATED))))
+    standing = Q(grade__withdrawn=False, grade__text=F("item__review__text"))
+    leases.release(graded.exclude(standing & Q(grade__excluded_reason__in=("", SIMULATED))))
     waiting = graded.filter(
+        standing,
         holds_place=False,
-        grade__withdrawn=False,
         grade__excluded_reason__in=("", SPARE),
         item__taken__lt=F("item__wanted"),
     )

@@ -59,6 +59,11 @@ def visible_assignments(viewer: Viewer, batch: Batch) -> QuerySet[Assignment]:
     return batch.assignments.filter(Q(listing__item=None) | Q(listing__item__in=visible_items(viewer)))
 
 
+def leads_to_conflicts(viewer: Viewer, batch: Batch) -> bool:
+    """Whoever holds one of the batch's links can read its reviews."""
+    return batch.items.filter(review__paper__in=viewer.conflicted_paper_ids).exists()
+
+
 def visible_cases(viewer: Viewer, batch: Batch) -> QuerySet[Mismatch]:
     return batch.mismatches.filter(Q(assignment=None) | Q(assignment__in=visible_assignments(viewer, batch)))
 

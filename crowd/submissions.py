@@ -13,7 +13,8 @@ from crowd.models import Assignment, Batch, Listing, Mismatch, Payment
 if TYPE_CHECKING:
     from crowd.channels.market import Marketplace
 
-State, Decision, Kind = Assignment.State, Assignment.Decision, Mismatch.Kind
+State = Assignment.State
+Decision, Kind = Assignment.Decision, Mismatch.Kind
 HANDED_IN = (State.SUBMITTED, State.APPROVED, State.REJECTED)
 
 

@@ -46,7 +46,7 @@ def hold(assignment: Assignment) -> Assignment:
     """The assignment, fresh and locked until the transaction ends."""
     fresh = Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
     fresh.batch = assignment.batch
-    if Assignment.link.is_cached(assignment):  # type: ignore[attr-defined]
+    if Assignment.link.is_cached(assignment):
         fresh.link = assignment.link
     return fresh
 

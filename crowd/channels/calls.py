@@ -23,6 +23,10 @@ class Refused(MarketError):
         super().__init__(message)
         self.code = code
 
+    @property
+    def not_found(self) -> bool:
+        return self.code == "404" or "does not exist" in str(self)
+
 
 class Throttled(MarketError):
     """The marketplace turned the call away for now. It had no effect."""

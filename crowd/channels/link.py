@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from crowd import ledger, work
+from crowd import checks, ledger, work
 from crowd.channels.base import Channel, Quote
 from crowd.models import Assignment, Batch, Link, Payment, Task
 from jobs.errors import UserError
@@ -124,7 +124,7 @@ class OpenLink(Channel):
             return None
         if self.batch.reward:
             self.batch = ledger.hold(self.batch)
-            if self.room() < self.batch.reward:
+            if self.room() < self.batch.reward or checks.keeps_failing(self.batch, assignment.worker):
                 return None
         return super().next_task(assignment)
 

@@ -10,6 +10,7 @@ from datetime import timedelta
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import transaction
@@ -90,12 +91,20 @@ class Marketplace(Channel):
         if self.batch.reward <= 0:
             raise UserError(f"Work on {self.label} is paid: give a reward for each review.")
 
+    def address_warnings(self) -> list[str]:
+        site = urlsplit(settings.PUBLIC_URL)
+        if self.is_practice or (site.scheme == "https" and site.hostname not in settings.LOOPBACK_HOSTS):
+            return []
+        return [
+            f"Workers would be sent to {settings.PUBLIC_URL}. Set PEERLENS_URL to a public HTTPS address."
+        ]
+
     def status_lines(self) -> list[str]:
         if not self.is_practice:
             return []
         return [f"Practice marketplace, no real money: {settings.PRACTICE_URL}/{self.batch.channel}/"]
 
-    def listings(self) -> QuerySet[Listing]:
+    def listings(self) -> QuerySet[Any]:
         """Those not retired, with how many places are `used` up, and how many of those are `undecided`."""
         handed_in = Q(assignments__state=State.SUBMITTED)
         return (
@@ -118,7 +127,7 @@ class Marketplace(Channel):
     def collect(self, progress: Progress) -> list[str]:
         batch = self.batch
         unsettled = batch.listings.filter(settled=False).exclude(external_id="").select_related("item")
-        errors = each(unsettled, self._read, "Collecting work", progress)
+        errors = each(unsettled, self._or_queue(self._read), "Collecting work", progress)
         decided = batch.assignments.exclude(decision="").select_related("listing").order_by("pk")
         errors += each(decided, self._carry_out, "Paying", progress)
         bonuses = (
@@ -134,9 +143,9 @@ class Marketplace(Channel):
             except MarketError as error:
                 errors.append(str(error))
         listings = list(self.listings())
-        errors += each(filter(self.out_of_step, listings), self._push, "Publishing", progress)
+        errors += each(filter(self.out_of_step, listings), self._or_queue(self._push), "Publishing", progress)
         finished = [listing for listing in listings if self.mode(listing) is Mode.CLOSED]
-        errors += each(finished, self._retire, "Closing", progress)
+        errors += each(finished, self._or_queue(self._retire), "Closing", progress)
         submissions.queue_stranded(self.batch)
         return errors
 
@@ -151,6 +160,27 @@ class Marketplace(Channel):
 
     def out_of_step(self, listing: Listing) -> bool:
         return listing.offered != self.wanted_offer(listing) and not (listing.settled and is_full(listing))
+
+    def _or_queue(self, step: Callable[[Listing], None]) -> Callable[[Listing], None]:
+        """A listing that the marketplace does not know goes to a person: the account may be the wrong one."""
+
+        def checked(listing: Listing) -> None:
+            try:
+                step(listing)
+            except Refused as refusal:
+                if not (refusal.not_found and listing.external_id):
+                    raise
+                detail = (
+                    f"{listing.external_id} is not there. If it is gone, stop the batch and dismiss this."
+                )
+                case = mismatches.about_batch(
+                    self.batch, Mismatch.Kind.LISTING, f"{listing.pk} missing", detail
+                )
+                if not (case.resolution and self.batch.is_over):
+                    raise
+                self.batch.listings.filter(pk=listing.pk).update(settled=True, retired=True)
+
+        return checked
 
     def _push(self, listing: Listing) -> None:
         # A change of mode whose fate stays unknown must not look undone, if the mode then changes back.
@@ -189,7 +219,7 @@ class Marketplace(Channel):
         except Refused as refusal:
             # Often our own earlier call, whose answer was lost. The status says, where the message may not.
             state = self.read_submission(assignment).state
-            if state == assignment.state:
+            if state in (assignment.state, State.WORKING):
                 submissions.note_refusal(assignment, str(refusal))
                 raise
         submissions.apply_state(assignment, state)

@@ -17,7 +17,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from crowd import ledger, mismatches, wording, work
+from crowd import checks, ledger, mismatches, wording, work
 from crowd.channels.base import Quote
 from crowd.channels.calls import Refused, credential
 from crowd.channels.market import Marketplace, Mode, mark_sent
@@ -77,7 +77,7 @@ class MTurk(Marketplace):
         places = batch.items.count() * batch.graders_per_review
         balance = Decimal(self.client.call("get_account_balance")["AvailableBalance"])
         fees = places * self.fee(batch.graders_per_review)
-        warnings = []
+        warnings = self.address_warnings()
         if batch.graders_per_review >= LARGE_HIT:
             warnings.append("With ten or more graders a review, MTurk's fee doubles.")
         return Quote(places, places * batch.reward, fees, "USD", balance, warnings)
@@ -267,6 +267,8 @@ class MTurk(Marketplace):
         done = Task.objects.filter(item__review=listing.item.review_id, state=Task.State.RECORDED)
         if not turns.exists() and done.filter(assignment__worker=worker).exists():
             raise UserError("You have graded this review before. Please return the HIT.")
+        if not turns.exists() and checks.keeps_failing(self.batch, worker):
+            raise UserError("Too many of your grades failed the checks, so please return this HIT.")
         deadline = timezone.now() + self.time_allowed
         if not listing.settled:
             # A worker who lets a HIT lapse and accepts it again gets the same assignment id.

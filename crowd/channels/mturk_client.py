@@ -73,7 +73,6 @@ def _boto_client(endpoint: str, key_id: str, secret: str, timeout: float) -> Any
         connect_timeout=timeout,
         read_timeout=timeout,
         retries={"total_max_attempts": 1},
-        defaults_mode="legacy",
         proxies={} if urlsplit(endpoint).hostname in ("127.0.0.1", "localhost") else None,
     )
     session = boto3.Session(aws_access_key_id=key_id, aws_secret_access_key=secret, region_name="us-east-1")

@@ -21,7 +21,7 @@ from crowd.channels import prolific_rules
 from crowd.channels.base import Quote
 from crowd.channels.calls import Refused, Throttled, credential
 from crowd.channels.market import Marketplace, Mode, mark_sent, was_open
-from crowd.channels.prolific_client import NOT_FOUND, ProlificClient
+from crowd.channels.prolific_client import ProlificClient
 from crowd.models import Assignment, Batch, Listing, Mismatch, Payment
 from crowd.practice import local
 from crowd.submissions import Submission
@@ -90,6 +90,7 @@ class Prolific(Marketplace):
         wallet = self.client.get(f"workspaces/{self._project['workspace']}/balance/")
         places, currency = self._places_needed(), wallet["currency_code"]
         warnings = prolific_rules.pay_warnings(self.batch.hourly_pay, currency, "The expected time gives")
+        warnings += self.address_warnings()
         balance = _amount(wallet["available_balance"])
         return Quote(
             places, places * self.place_reward, places * self._place_fee, currency, balance, warnings
@@ -97,10 +98,7 @@ class Prolific(Marketplace):
 
     def warnings(self) -> list[str]:
         """Prolific holds a study to its minimum by the median time that people really took."""
-        finished = self.batch.assignments.filter(state__in=self.consuming, finished_at__isnull=False)
-        seconds = [
-            (end - start).total_seconds() for start, end in finished.values_list("started_at", "finished_at")
-        ]
+        seconds = prolific_rules.times_taken(self.batch)
         if not seconds:
             return []
         hourly = self.place_reward * 3600 / Decimal(max(statistics.median(seconds), 1))
@@ -347,7 +345,7 @@ class Prolific(Marketplace):
         try:
             found = self._get(session)
         except Refused as refusal:
-            raise stranger if refusal.code == NOT_FOUND else refusal from None
+            raise stranger if refusal.not_found else refusal from None
         if (found.get("participant"), found["study_id"]) != (participant, listing.external_id):
             raise stranger
         if found["status"] not in ("ACTIVE", "RESERVED"):

@@ -10,8 +10,6 @@ import httpx
 
 from crowd.channels.calls import Refused, Throttled, Unclear, patiently, without
 
-NOT_FOUND = "404"
-
 
 class ProlificClient:
     def __init__(self, endpoint: str, token: str, timeout: float) -> None:
@@ -31,7 +29,7 @@ class ProlificClient:
             try:
                 page = self.get(path, page=number, page_size=100, **query)
             except Refused as refusal:
-                if refusal.code == NOT_FOUND and number > 1:
+                if refusal.not_found and number > 1:
                     return
                 raise
             yield from page["results"]

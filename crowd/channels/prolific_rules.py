@@ -52,6 +52,11 @@ def pay_warnings(hourly: Decimal, currency: str, basis: str) -> list[str]:
     ]
 
 
+def times_taken(batch: Batch) -> list[float]:
+    spans = batch.assignments.values_list("started_at", "finished_at")
+    return [(end - start).total_seconds() for start, end in spans if end]
+
+
 def rejection_ground(assignment: Assignment, message: str) -> str:
     ground = _ground(assignment)
     if not ground:
@@ -75,8 +80,7 @@ def _ground(assignment: Assignment) -> str:
     is_long = max(batch.minutes * batch.reviews_per_person, seconds / 60) >= LONG_STUDY_MINUTES
     if failed >= (2 if is_long else 1):
         return "FAILED_CHECK"
-    spans = batch.assignments.exclude(finished_at=None).values_list("started_at", "finished_at")
-    times = [(end - start).total_seconds() for start, end in spans if end]
+    times = times_taken(batch)
     if len(times) > 1 and seconds < statistics.mean(times) - 3 * statistics.stdev(times):
         return "TOO_QUICKLY"
     return ""

@@ -124,7 +124,7 @@ def _add_terms(create: ArgumentParser) -> None:
     create.add_argument("--strategy", choices=orders, help="which come first (default entropy)")
     create.add_argument("--practice", action="store_true", help="even if a real marketplace is set up")
     for name, (flag, options) in TERMS.items():
-        shown = {} if {"action", "choices"} & options.keys() else {"metavar": flag[2:].upper()}
+        shown: dict = {} if {"action", "choices"} & options.keys() else {"metavar": flag[2:].upper()}
         create.add_argument(flag, dest=name, **options, **shown)
     create.add_argument("--gold", action="append", default=[], metavar="REVIEW=GRADE", help="a known grade")
     who = create.add_argument_group("who may take part on a marketplace")

@@ -13,7 +13,7 @@ from crowd.channels.link import OpenLink, address
 from crowd.forms import amount_in, count_in
 from crowd.jobs import start_rehearsal, start_sync
 from crowd.models import Batch
-from crowd.status import COUNTED, status_of, visible_items, visible_tasks
+from crowd.status import COUNTED, leads_to_conflicts, status_of, visible_items, visible_tasks
 from crowd.views.common import outside_batch, render_tab
 from crowd.views.launch import draft_page
 from jobs.errors import UserError
@@ -25,13 +25,13 @@ from venues.paging import page_of
 @for_chairs
 def index(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = page_of(request, viewer.venue.batches.all(), 25)
-    items = visible_items(viewer).filter(batch__in=list(page), gold=None).values("batch")
-    sizes = {row["batch"]: row for row in items.annotate(reviews=Count("pk"), places=Sum("wanted"))}
+    items = visible_items(viewer).filter(batch__in=list(page), gold=None).values_list("batch")
+    sizes = {pk: size for pk, *size in items.annotate(Count("pk"), Sum("wanted"))}
     tasks = visible_tasks(viewer).filter(COUNTED, item__batch__in=list(page))
     counted = dict(tasks.values_list("item__batch").annotate(Count("pk")))
     rows = [
         {"batch": batch, "channel": channel_of(batch), "counted": counted.get(batch.pk, 0)}
-        | {name: sizes.get(batch.pk, {}).get(name, 0) for name in ("reviews", "places")}
+        | dict(zip(("reviews", "places"), sizes.get(batch.pk, (0, 0)), strict=True))
         for batch in page
     ]
     choices = []
@@ -62,7 +62,9 @@ def page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "practice_url": f"{settings.PRACTICE_URL}/{batch.channel}/",
     }
     if isinstance(channel, OpenLink):
-        context |= {"links": [(link, address(link)) for link in batch.links.all()], "owed": channel.owed()}
+        conflicted = leads_to_conflicts(viewer, batch)
+        links = [(link, "" if conflicted else address(link)) for link in batch.links.all()]
+        context |= {"links": links, "conflicted": conflicted, "owed": channel.owed()}
     return render_tab(request, viewer, batch, "batch", **context)
 
 

@@ -1,6 +1,7 @@
 """An open link's pages: its links, its access codes, and who is owed what."""
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -10,6 +11,7 @@ from crowd.channels import channel_of
 from crowd.channels.link import OpenLink
 from crowd.forms import amount_in, count_in
 from crowd.models import Batch
+from crowd.status import leads_to_conflicts
 from crowd.views.common import download, outside_batch
 from venues.access import Viewer
 
@@ -32,6 +34,8 @@ def change(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
 
 @outside_batch
 def codes_csv(request: HttpRequest, viewer: Viewer, batch: Batch, number: int) -> HttpResponse:
+    if leads_to_conflicts(viewer, batch):
+        raise PermissionDenied
     return download(viewer, batch, "codes", tables.codes([get_object_or_404(batch.links, pk=number)]))
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from csp.constants import SELF
 from csp.decorators import csp_replace
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 
 from crowd import checks, wording, work
@@ -24,7 +25,7 @@ from grading.wording import rubric_for
 from jobs.errors import UserError
 from venues.guards import token_guarded
 
-Page = Callable[..., HttpResponse]
+Page = Callable[..., HttpResponseBase]
 
 
 def worker_page(rows: Any) -> Callable[[Page], Page]:
@@ -32,7 +33,7 @@ def worker_page(rows: Any) -> Callable[[Page], Page]:
 
     def decorate(view: Page) -> Page:
         @wraps(view)
-        def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponseBase:
             row = rows.select_related("batch__venue").filter(token=token).first()
             if row is None:
                 return _notice(
@@ -46,16 +47,20 @@ def worker_page(rows: Any) -> Callable[[Page], Page]:
                 response = _notice(request, row.batch, reason, 503)
             except UserError as error:
                 response = _notice(request, row.batch, str(error), 403)
-            if site := channel_of(row.batch).framed_by:
-                response.xframe_options_exempt = True  # type: ignore[attr-defined]
-                return csp_replace({"frame-ancestors": [site], "form-action": [SELF, site]})(
-                    lambda: response
-                )()
-            return response
+            site = channel_of(row.batch).framed_by
+            return _framable(request, response, site) if site else response
 
         return token_guarded(csrf_exempt(guarded))
 
     return decorate
+
+
+def _framable(request: HttpRequest, response: HttpResponseBase, site: str) -> HttpResponseBase:
+    def view(request: HttpRequest) -> HttpResponseBase:
+        return response
+
+    policy = csp_replace({"frame-ancestors": [site], "form-action": [SELF, site]})
+    return policy(xframe_options_exempt(view))(request)
 
 
 @worker_page(Listing.objects)
@@ -98,7 +103,7 @@ def assignment_page(request: HttpRequest, assignment: Assignment) -> HttpRespons
         work.consent(assignment)
     if task := work.advance(assignment):
         return redirect("crowd:task", assignment.token, task.pk)
-    ending = channel_of(assignment.batch).ending(assignment)
+    ending: dict[str, Any] = channel_of(assignment.batch).ending(assignment)
     done = work.count_done(assignment)
     return _render(request, "finished", assignment.batch, assignment=assignment, done=done, **ending)
 
@@ -135,7 +140,7 @@ def task_page(request: HttpRequest, assignment: Assignment, number: int) -> Http
         )
     if not work.may_read(assignment):
         raise UserError("This task is no longer open to you.")
-    context = {
+    context: dict[str, Any] = {
         "form": form,
         "position": work.count_done(assignment) + 1,
         "may_skip": work.may_skip(assignment),

@@ -214,3 +214,14 @@ def test_amazons_endpoint_is_answered_with_the_closure(host):
     """The check is a pure function of the address, so nothing can be sent even if it fails."""
     with pytest.raises(UserError, match="closed Mechanical Turk for good on 30 September 2026"):
         refuse_amazon(f"https://{host}.us-east-1.amazonaws.com")
+
+
+def test_a_hit_that_the_marketplace_has_lost_goes_to_a_person_and_is_not_made_again(market):
+    batch = launch("mturk", 1)
+    with market.store.transaction():
+        market.store.remove(market.store.all("hit")[0])
+    assert sync(batch).errors and cases(batch) == ["listing"] and not market.all("hit")
+    batches.stop(operator(batch), batch)
+    decisions.resolve(operator(batch), batch.mismatches.get(), "dismiss")
+    settled(batch)
+    assert not syncing.due().exists()

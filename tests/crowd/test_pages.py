@@ -209,3 +209,12 @@ def test_a_restored_batch_is_a_record_only(market):
     with pytest.raises(UserError, match="record only"):
         decisions.give_bonus(operator(batch), batch.assignments.get(), Decimal(1), "Thanks")
     assert "record only" in chair_of(batch.venue).get(batch.get_absolute_url()).text
+
+
+def test_a_chair_is_not_given_a_link_that_leads_to_their_conflicts():
+    batch = launch("link", reward=Decimal(1))
+    chair, link, url = make_member(batch.venue, Role.CHAIR), batch.links.get(), batch.get_absolute_url()
+    assert link.token in client_of(chair).get(url).text
+    relate(chair, batch.items.first().review.paper)
+    assert link.token not in client_of(chair).get(url).text
+    assert client_of(chair).get(f"{url}links/{link.pk}/codes.csv").status_code == 403

@@ -14,6 +14,7 @@ from grading.models import Grade
 from jobs.errors import UserError
 from tests.crowd.support import cases, launch, operator, settled, visit_link
 from tests.support.factories import make_grade, make_paper, make_review, make_venue
+from venues.services import store_text
 
 pytestmark = pytest.mark.django_db
 
@@ -118,3 +119,18 @@ def test_a_rehearsal_runs_its_course_and_counts_only_on_a_simulated_venue(market
 def test_simulated_workers_take_no_real_batch():
     with pytest.raises(UserError, match="only batches on the practice marketplace"):
         rehearse(launch("link"))
+
+
+def test_a_worker_who_keeps_failing_is_given_no_more_paid_work(market):
+    batch = launch("mturk", 4)
+    for position in range(3):
+        market.accept(batch, position=position).finish(recommendation="reject")
+    assert "please return this HIT" in market.accept(settled(batch), position=3).text
+    assert len(market.charges()) == 3
+
+
+def test_a_grade_of_a_review_that_was_edited_since_is_replaced():
+    batch = launch("link", 1, graders_per_review=2)
+    visit_link(batch, participant="s1").grade()
+    batch.venue.reviews.update(text=store_text(batch.venue, "Rewritten after the rebuttal."))
+    assert settled(batch).items.get().taken == 0
