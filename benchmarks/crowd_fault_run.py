@@ -213,7 +213,7 @@ class FaultRun:
             "Failed or timed out (after taking effect)": f"{faults.injected.total()} ({took_effect})",
             "Worker killed": self.worker.kills,
             "Forms sent (twice)": f"{len(self.crowd.sent)} ({self.crowd.duplicates})",
-            "Grades recorded (counted)": f"{batch.venue.grades.count()} ({usable_grades(batch.venue).count()})",
+            "Grades (counted)": f"{batch.venue.grades.count()} ({usable_grades(batch.venue).count()})",
             "Payments": dict(Counter(paid["purpose"] for paid in self.store.all("charge"))),
             "Cases for a person": dict(Counter(batch.mismatches.values_list("kind", flat=True))),
             "Budget": batch.budget,

@@ -57,7 +57,9 @@ def passed_over(selection: Selection) -> str:
 
 def reviews_out(venue: Venue) -> set[int]:
     """The reviews that are out for grading. A rehearsal holds none back from real graders."""
-    items = Item.objects.filter(batch__venue=venue, batch__state__in=(State.RUNNING, State.PAUSED), gold=None)
+    items = Item.objects.filter(
+        batch__venue=venue, batch__state__in=(State.RUNNING, State.PAUSED), wanted__gt=0
+    )
     return set(items.filter(batch__rehearsed=False).values_list("review", flat=True))
 
 
@@ -81,6 +83,7 @@ def create_batch(
     _validate(batch)
     kind(batch).prepare(practice)
     known = _gold_reviews(viewer, batch, gold or {})
+    batch.has_gold = bool(known)
     chosen = [pk for pk in dict.fromkeys(review_ids) if pk not in known]
     if not chosen:
         raise UserError("There are no reviews to grade.")

@@ -65,7 +65,7 @@ def marks_for(task: Task, form: GradeForm, seconds: float) -> list[Mark]:
 def repeats_itself(task: Task) -> bool:
     """Judged against confirmed work alone, which nobody can make up under this grader's name."""
     assert task.answers
-    confirmed = Task.objects.filter(grader=task.grader_id, state=Task.State.RECORDED, answers__isnull=False)
+    confirmed = Task.objects.filter(grader=task.grader_id, state=Task.State.RECORDED)
     latest = confirmed.order_by("-pk").values_list("answers", flat=True)[: IDENTICAL_RUN - 1]
     return [earlier["ratings"] for earlier in latest] == [task.answers["ratings"]] * (IDENTICAL_RUN - 1)
 

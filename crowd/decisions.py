@@ -76,7 +76,7 @@ def decide(viewer: Viewer, assignment: Assignment, action: str, reason: str = ""
             assignment.ground = channel.rejection_ground(assignment, assignment.reason)
             assignment.decision = Decision.REJECT
     elif action == Action.MAKE_GOOD:
-        earned = assignment.batch.reward * work.count_done(assignment)
+        earned = assignment.batch.reward * assignment.graded
         give_bonus(viewer, assignment, earned, "For the reviews that you graded before your time ran out.")
     elif assignment.state != State.APPROVED:
         if action == Action.REVERSE:
@@ -85,7 +85,7 @@ def decide(viewer: Viewer, assignment: Assignment, action: str, reason: str = ""
         ledger.record_reward(assignment, Payment.State.INTENDED)
     if action in (Action.ACCEPT, Action.MAKE_GOOD):
         results.record(assignment)
-    assignment.save()
+    assignment.save(update_fields=["decision", "reason", "ground"])
     outcome = (
         f"{action.label}. {assignment.reason if assignment.decision != Decision.APPROVE else ''}".strip()
     )

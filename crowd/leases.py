@@ -3,47 +3,36 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from crowd.models import Assignment, Batch, Item, Task
-from grading.models import Grader
 
-
-def lease(
-    item: Item, grader: Grader, expires_at: datetime | None = None, assignment: Assignment | None = None
-) -> Task | None:
-    """Give the grader one of the item's places, if one is free."""
-    with transaction.atomic(savepoint=False):
-        if not _occupy(item.pk):
-            return None
-        return Task.objects.create(
-            item=item, grader=grader, assignment=assignment, holds_place=True, expires_at=expires_at
-        )
+CANDIDATES = 8
 
 
 def claim(assignment: Assignment, expires_at: datetime) -> Task | None:
-    """Lease the review with the fewest graders, of those that this grader has never been given.
-
-    Call it in a transaction that holds the assignment's row, so that two tabs cannot claim at once.
-    """
-    free = (
-        unseen_by(assignment.grader, assignment.batch)
-        .filter(closed=False, taken__lt=F("wanted"))
-        .order_by("taken", "position")
-    )
-    # On PostgreSQL, claimants step past the rows that others are taking, and wait only for the last ones.
-    item = free.select_for_update(skip_locked=True).first()
-    if item is None:
-        expire(assignment.batch)
-        item = free.select_for_update().first()
-    return lease(item, assignment.grader, expires_at, assignment) if item else None
+    """Lease the review with the fewest graders, of those that this grader has never been given."""
+    if task := _claim_a_free_place(assignment, expires_at):
+        return task
+    expire(assignment.batch)
+    return _claim_a_free_place(assignment, expires_at)
 
 
-def unseen_by(grader: Grader, batch: Batch) -> QuerySet[Item]:
-    return Item.objects.filter(batch=batch).exclude(
-        review__in=Task.objects.filter(grader=grader).values("item__review")
-    )
+def _claim_a_free_place(assignment: Assignment, expires_at: datetime) -> Task | None:
+    """Looking takes no lock. Whoever loses the race for a place tries the next."""
+    free = unseen_by(assignment).filter(closed=False, taken__lt=F("wanted")).order_by("taken", "position")
+    while candidates := list(free.values_list("pk", flat=True)[:CANDIDATES]):
+        for item_id in candidates:
+            with transaction.atomic():
+                if _occupy(item_id):
+                    return assignment.new_task(item_id, holds_place=True, expires_at=expires_at)
+    return None
+
+
+def unseen_by(assignment: Assignment) -> QuerySet[Item]:
+    seen = Task.objects.filter(grader=assignment.grader_id).values("item__review")
+    return Item.objects.filter(~Q(review__in=seen), batch=assignment.batch_id)
 
 
 def retake(task: Task) -> bool:

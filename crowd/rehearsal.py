@@ -91,7 +91,8 @@ class SimulatedCrowd:
             self.marketplace.post(f"/mturk/assignments/{query['assignmentId']}/return")
             self._regulars.remove(self.worker)
             return self._arrive(listing) if checks.keeps_failing(self.batch, query["workerId"]) else None
-        Assignment.objects.filter(pk=assignment.pk).update(simulated=True)
+        assignment.simulated = True
+        assignment.save(update_fields=["simulated"])
         work.consent(assignment)
         return assignment
 

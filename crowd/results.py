@@ -17,40 +17,42 @@ SIMULATED = "By a simulated worker"
 
 def record(assignment: Assignment) -> list[str]:
     """Record the assignment's answers as grades, and return the doubts about them. Its row must be held."""
-    batch, doubts = assignment.batch, []
     answered = assignment.tasks.filter(state=Task.State.ANSWERED).select_related("item__review", "grader")
-    for task in answered.order_by("pk"):
-        task.state = Task.State.RECORDED
-        task.marks += [Mark.IDENTICAL] if repeats_itself(task) else []
-        if task.item.gold is not None:
-            task.save(update_fields=["state", "marks"])
-            if Mark.GOLD in task.marks:
-                _exclude(Task.objects.filter(item__batch=batch, grader=task.grader), Mark.GOLD.label)
-            reason = doubt(task.marks, strict=batch.exclude_marked)
-        else:
-            marks = [*task.marks, *([Mark.GOLD] if _missed_gold(task) else [])]
-            reason = doubt(marks, strict=batch.exclude_marked)
-            _record(assignment, task, reason)
-        doubts += [f"{reason}."] if reason else []
-    return list(dict.fromkeys(doubts))
+    doubts = [record_task(assignment, task) for task in answered.order_by("pk")]
+    return [f"{reason}." for reason in dict.fromkeys(doubts) if reason]
 
 
-def _record(assignment: Assignment, task: Task, reason: str) -> None:
+def record_task(assignment: Assignment, task: Task) -> str:
+    batch = assignment.batch
+    task.state = Task.State.RECORDED
+    task.marks += [Mark.IDENTICAL] if repeats_itself(task) else []
+    missed_gold = batch.has_gold and _missed_gold(task)
+    reason = doubt([*task.marks, *([Mark.GOLD] if missed_gold else [])], strict=batch.exclude_marked)
+    if task.item.gold is None:
+        _grade(assignment, task, reason)
+    elif Mark.GOLD in task.marks:
+        _exclude(Task.objects.filter(item__batch=batch, grader=task.grader), Mark.GOLD.label)
+    task.save(update_fields=["state", "marks", "grade"])
+    return reason
+
+
+def _grade(assignment: Assignment, task: Task, reason: str) -> None:
     review = task.item.review
-    # A second grade of one review would replace the first, so its answers stay on the task alone.
-    repeat = Grade.objects.filter(review=review, grader=task.grader).exists()
-    if reason or repeat:
+    # A lease is never given for a review that the grader has met. Without one, a second grade would replace
+    # the first, so its answers stay on the task alone.
+    if not task.holds_place and Grade.objects.filter(review=review, grader=task.grader).exists():
+        return
+    if reason:
         leases.release(Task.objects.filter(pk=task.pk))
     elif not leases.retake(task):
         reason = SPARE
     if assignment.simulated and not assignment.batch.venue.simulated:
         reason = f"{SIMULATED}; {reason}" if reason else SIMULATED
-    if not repeat:
-        answers = Answers(**task.answers)
-        task.grade = record_grade(review, task.grader, answers, text_id=task.text_id, seconds=task.seconds)
-        if reason != task.grade.excluded_reason:
-            exclude_grade(task.grade, reason)
-    task.save(update_fields=["state", "marks", "grade"])
+    assert task.answers
+    answers = Answers(**task.answers)
+    task.grade = record_grade(review, task.grader, answers, text_id=task.text_id, seconds=task.seconds)
+    if reason != task.grade.excluded_reason:
+        exclude_grade(task.grade, reason)
 
 
 def _missed_gold(task: Task) -> bool:
@@ -85,6 +87,8 @@ def _exclude(tasks: QuerySet[Task], reason: str) -> None:
 
 def settle_places(batch: Batch) -> None:
     """Follow exclusions, restorations and edits, and count spare grades before asking for new ones."""
+    gone = batch.assignments.filter(state__in=(Assignment.State.RETURNED, Assignment.State.LAPSED))
+    leases.release(Task.objects.filter(assignment__in=gone, grade=None))
     graded = Task.objects.filter(item__batch=batch, grade__isnull=False)
     standing = Q(grade__withdrawn=False, grade__text=F("item__review__text"))
     leases.release(graded.exclude(standing & Q(grade__excluded_reason__in=("", SIMULATED))))

@@ -39,7 +39,7 @@ def absorb(channel: "Marketplace", listing: Listing, submission: Submission) -> 
         mismatches.close_for_work(assignment, "It was handed in after all.")
         assignment.state, assignment.pays_itself_at = State.SUBMITTED, submission.pays_itself_at
         _judge(channel, assignment, submission.proof)
-        assignment.save()
+        assignment.save(update_fields=["state", "pays_itself_at", "decision"])
     if submission.state != assignment.state:
         apply_state(assignment, submission.state)
 

@@ -25,7 +25,7 @@ def owed(channel: OpenLink) -> Table:
             account.assignment.external_id if channel.batch.reward else "",
             completion_code(account.assignment),
             "yes" if account.assignment.finished_at else "no",
-            account.grades,
+            account.assignment.graded,
             *(f"{amount:.2f}" for amount in (account.earned, account.bonus, account.paid, account.owed)),
             channel.batch.currency,
         ]

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from crowd import checks, leases, results
@@ -46,8 +46,6 @@ def hold(assignment: Assignment) -> Assignment:
     """The assignment, fresh and locked until the transaction ends."""
     fresh = Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
     fresh.batch = assignment.batch
-    if Assignment.link.is_cached(assignment):
-        fresh.link = assignment.link
     return fresh
 
 
@@ -64,68 +62,90 @@ def may_read(assignment: Assignment) -> bool:
     return in_time and assignment.state in (Assignment.State.WORKING, Assignment.State.LAPSED)
 
 
-@transaction.atomic
 def advance(assignment: Assignment) -> Task | None:
-    """The task to work on: the open one, or else a new one. With none to give, the assignment is finished."""
-    assignment = hold(assignment)
-    if task := assignment.tasks.filter(state=Task.State.OPEN).first():
-        return task
+    """The task to work on: the open one, or else the next."""
+    assignment.refresh_from_db(fields=["state", "graded", "skipped", "finished_at"])
+    return assignment.tasks.filter(state=Task.State.OPEN).first() or hand_out(assignment)
+
+
+def hand_out(assignment: Assignment) -> Task | None:
+    """A new task, for someone who has no open one. With none to give, the assignment is finished."""
     if assignment.finished_at:
         return None
-    done = count_done(assignment)
-    if done < assignment.batch.reviews_per_person:
+    if assignment.graded < assignment.batch.reviews_per_person:
         if assignment.state != Assignment.State.WORKING:
             raise UserError("This assignment has ended on the marketplace. What you sent is saved.")
-        if task := channel_of(assignment.batch).next_task(assignment):
-            return task
-    if not done:
+        try:
+            if task := channel_of(assignment.batch).next_task(assignment):
+                return task
+        except IntegrityError:  # Another tab was quicker.
+            return advance(assignment)
+    if not assignment.graded:
         raise UserError(
             "There is no review left for you to grade. If you came from a marketplace, return the task."
         )
     assignment.finished_at = timezone.now()
-    if assignment.state == Assignment.State.WORKING:
-        assignment.state = Assignment.State.FINISHED
-    assignment.save(update_fields=["finished_at", "state"])
+    rows = Assignment.objects.filter(pk=assignment.pk)
+    rows.update(finished_at=assignment.finished_at)
+    rows.filter(state=Assignment.State.WORKING).update(state=Assignment.State.FINISHED)
     return None
-
-
-def count_done(assignment: Assignment) -> int:
-    return assignment.tasks.filter(state__in=(Task.State.ANSWERED, Task.State.RECORDED)).count()
 
 
 def draft_key(task: Task) -> str:
     return f"task:{task.pk}"
 
 
-@transaction.atomic
-def submit(assignment: Assignment, task: Task, form: GradeForm) -> None:
-    """Keep a valid form, however late it is. Sending it again changes nothing."""
-    assignment = hold(assignment)
+def submit(assignment: Assignment, task: Task, form: GradeForm) -> bool:
+    """Keep a valid form, however late it is. False if the task was answered before, which changes nothing."""
     seconds = (timezone.now() - task.leased_at).total_seconds()
-    stored = Task.objects.filter(pk=task.pk, state=Task.State.OPEN).update(
-        state=Task.State.ANSWERED,
-        answers=asdict(form.answers()),
-        text=task.item.review.text_id,
-        seconds=seconds,
-        marks=checks.marks_for(task, form, seconds),
-        expires_at=None,
-    )
-    discard_draft(assignment.batch.venue, draft_key(task))
-    # No marketplace stands behind a link, so there is no confirmation to wait for.
-    if stored and assignment.link_id:
-        results.record(assignment)
+    answered = {
+        "state": Task.State.ANSWERED,
+        "answers": asdict(form.answers()),
+        "text_id": task.item.review.text_id,
+        "seconds": seconds,
+        "marks": checks.marks_for(task, form, seconds),
+        "expires_at": None,
+    }
+    still_open = Task.objects.filter(pk=task.pk, state=Task.State.OPEN)
+    with transaction.atomic():
+        # The assignment's row is taken before the task's, in the same order as a sync takes them.
+        if not _close_turn(assignment, task, graded=1):
+            return False
+        # The first update tells whether the lease has lasted, without another query.
+        task.holds_place = bool(still_open.filter(holds_place=True).update(**answered))
+        if not task.holds_place:
+            still_open.update(**answered)
+        vars(task).update(answered)
+        discard_draft(assignment.batch.venue, draft_key(task))
+        # No marketplace stands behind a link, so there is no confirmation to wait for.
+        if assignment.link_id:
+            results.record_task(assignment, task)
+    return True
 
 
 def may_skip(assignment: Assignment) -> bool:
     """A HIT is one review, so it is returned instead."""
     one_review = assignment.listing is not None and assignment.listing.item_id is not None
-    return not one_review and assignment.tasks.filter(state=Task.State.SKIPPED).count() < MOST_SKIPS
+    return not one_review and assignment.skipped < MOST_SKIPS
 
 
 @transaction.atomic
 def skip(assignment: Assignment, task: Task) -> None:
-    if not may_skip(hold(assignment)):
+    if not may_skip(assignment):
         raise UserError("You cannot skip any more reviews.")
-    tasks = Task.objects.filter(pk=task.pk)
-    if tasks.filter(state=Task.State.OPEN).update(state=Task.State.SKIPPED):
+    if _close_turn(assignment, task, skipped=1):
+        tasks = Task.objects.filter(pk=task.pk)
+        tasks.update(state=Task.State.SKIPPED)
         leases.release(tasks)
+
+
+def _close_turn(assignment: Assignment, task: Task, graded: int = 0, skipped: int = 0) -> bool:
+    """Count the task as done. Of several requests that try, one succeeds, and holds the assignment's row."""
+    counts = {"graded": assignment.graded, "skipped": assignment.skipped}
+    after = {"graded": assignment.graded + graded, "skipped": assignment.skipped + skipped}
+    if task.turn != sum(counts.values()) or not Assignment.objects.filter(pk=assignment.pk, **counts).update(
+        **after
+    ):
+        return False
+    vars(assignment).update(after)
+    return True

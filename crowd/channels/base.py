@@ -139,11 +139,9 @@ class Channel(ABC):
         return {}
 
     def next_task(self, assignment: Assignment) -> Task | None:
-        """An outsider's next review: a gold one first, if the batch has any. The assignment's row is held."""
-        if assignment.tasks.filter(item__gold__isnull=False).exclude(state=Task.State.SKIPPED).exists():
-            gold = None
-        else:
-            gold = leases.unseen_by(assignment.grader, self.batch).exclude(gold=None).order_by("?").first()
-        if gold:
-            return Task.objects.create(item=gold, grader=assignment.grader, assignment=assignment)
+        """An outsider's next review: a gold one first, if the batch has any."""
+        if self.batch.has_gold and not assignment.graded:
+            unseen_gold = leases.unseen_by(assignment).exclude(gold=None)
+            if gold := unseen_gold.order_by("?").first():
+                return assignment.new_task(gold.pk)
         return leases.claim(assignment, timezone.now() + self.time_allowed)

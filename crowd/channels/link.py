@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, F, Q
+from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -30,7 +30,6 @@ class Account:
     """What one participant has earned and been paid."""
 
     assignment: Assignment
-    grades: int
     earned: Decimal
     bonus: Decimal
     paid: Decimal
@@ -53,7 +52,7 @@ class OpenLink(Channel):
 
     def quote(self) -> Quote:
         batch = self.batch
-        grades = self._grades_wanted() + (self._people_needed() if batch.items.exclude(gold=None) else 0)
+        grades = self._grades_wanted() + (self._people_needed() if batch.has_gold else 0)
         return Quote(grades, grades * batch.reward, currency=batch.currency)
 
     def open(self) -> None:
@@ -73,7 +72,7 @@ class OpenLink(Channel):
         return self.batch.items.filter(gold=None).count() * self.batch.graders_per_review
 
     def _people_needed(self) -> int:
-        each = self.batch.reviews_per_person - self.batch.items.exclude(gold=None).exists()
+        each = self.batch.reviews_per_person - self.batch.has_gold
         return max(-(-self._grades_wanted() // each), self.batch.graders_per_review)
 
     def add_link(self, label: str, cap: int, days: int) -> Link:
@@ -122,11 +121,13 @@ class OpenLink(Channel):
             raise UserError("This task is paused. Your work so far is saved: come back to this page later.")
         if not (self.is_open and assignment.link and assignment.link.is_live):
             return None
-        if self.batch.reward:
+        if not self.batch.reward:
+            return super().next_task(assignment)
+        if checks.keeps_failing(self.batch, assignment.worker):
+            return None
+        with transaction.atomic():
             self.batch = ledger.hold(self.batch)
-            if self.room() < self.batch.reward or checks.keeps_failing(self.batch, assignment.worker):
-                return None
-        return super().next_task(assignment)
+            return super().next_task(assignment) if self.room() >= self.batch.reward else None
 
     def ending(self, assignment: Assignment) -> dict[str, str]:
         return {"code": completion_code(assignment)}
@@ -138,13 +139,12 @@ class OpenLink(Channel):
         return tasks.count() * self.batch.reward - ledger.total(rewards)
 
     def accounts(self) -> Iterator[Account]:
-        graded = Count("tasks", filter=Q(tasks__state=Task.State.RECORDED))
-        people = self.batch.assignments.annotate(graded=graded).prefetch_related("payments").order_by("pk")
+        people = self.batch.assignments.prefetch_related("payments").order_by("pk")
         for person in people:
             lines = person.payments.all()
             bonus = ledger.add_up(line.amount for line in lines if line.kind == Payment.Kind.BONUS)
             paid = ledger.add_up(line.amount for line in lines if line.state == Payment.State.CONFIRMED)
-            yield Account(person, person.graded, person.graded * self.batch.reward, bonus, paid)
+            yield Account(person, person.graded * self.batch.reward, bonus, paid)
 
     def owed(self) -> Decimal:
         return ledger.add_up(account.owed for account in self.accounts())

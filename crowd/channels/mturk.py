@@ -279,10 +279,8 @@ class MTurk(Marketplace):
         return {"submit_url": f"{self.framed_by}/mturk/externalSubmit", "receipt": receipt(assignment)}
 
     def next_task(self, assignment: Assignment) -> Task:
-        assert assignment.listing and assignment.listing.item
-        return Task.objects.create(
-            item=assignment.listing.item, grader=assignment.grader, assignment=assignment
-        )
+        assert assignment.listing and assignment.listing.item_id
+        return assignment.new_task(assignment.listing.item_id)
 
 
 def receipt(assignment: Assignment) -> str:

@@ -137,7 +137,7 @@ class Prolific(Marketplace):
     def _places_needed(self) -> int:
         """Enough people for all the missing grades, and for the review that lacks most."""
         missing = results.missing_grades(self.batch)
-        each = self.batch.reviews_per_person - self.batch.items.exclude(gold=None).exists()
+        each = self.batch.reviews_per_person - self.batch.has_gold
         return max([math.ceil(sum(missing) / each), *missing])
 
     def plan(self) -> None:

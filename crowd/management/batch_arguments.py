@@ -32,7 +32,10 @@ TERMS: dict[str, tuple[str, dict]] = {
     "reward": ("--reward", {"type": amount, "help": "for one review (default 1.80; on a link 0)"}),
     "currency": ("--currency", {"help": "of a link's rewards (default USD)"}),
     "minutes": ("--minutes", {"type": positive_int, "help": "expected for one review (default 12)"}),
-    "reviews_per_person": ("--per-person", {"type": positive_int, "help": "reviews (Prolific 3, link 5)"}),
+    "reviews_per_person": (
+        "--per-person",
+        {"type": positive_int, "help": "reviews (committee 10, Prolific 3, link 5)"},
+    ),
     "budget": ("--budget", {"type": amount, "help": "hard limit (default: the cost plus a quarter)"}),
     "days_open": ("--days", {"type": positive_int, "help": "that the batch stays open (default 7)"}),
     "contact": ("--contact", {"help": "email address that workers see (default: a chair's)"}),

@@ -152,6 +152,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("has_gold", models.BooleanField(default=False)),
                 ("exclude_marked", models.BooleanField(default=False)),
                 (
                     "stop_at_sd",
@@ -404,6 +405,8 @@ class Migration(migrations.Migration):
                     models.CharField(default=crowd.models.fields.unguessable, max_length=32, unique=True),
                 ),
                 ("simulated", models.BooleanField(default=False)),
+                ("graded", models.PositiveIntegerField(default=0)),
+                ("skipped", models.PositiveSmallIntegerField(default=0)),
                 (
                     "state",
                     models.CharField(
@@ -656,6 +659,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "turn",
+                    models.PositiveIntegerField(
+                        default=0, help_text="How many of the assignment's tasks came before."
+                    ),
+                ),
+                (
                     "state",
                     models.CharField(
                         choices=[
@@ -802,12 +811,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="assignment",
             constraint=models.UniqueConstraint(
-                fields=("listing", "external_id", "worker"), name="one_turn_a_listing"
+                fields=("listing", "external_id", "worker"), name="once_a_listing"
             ),
         ),
         migrations.AddConstraint(
             model_name="assignment",
-            constraint=models.UniqueConstraint(fields=("link", "external_id"), name="one_turn_a_link"),
+            constraint=models.UniqueConstraint(fields=("link", "external_id"), name="once_a_link"),
         ),
         migrations.AddConstraint(
             model_name="payment",
@@ -834,5 +843,9 @@ class Migration(migrations.Migration):
                 fields=("item", "grader"),
                 name="one_place_a_grader",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="task",
+            constraint=models.UniqueConstraint(fields=("assignment", "turn"), name="one_task_a_turn"),
         ),
     ]

@@ -51,6 +51,7 @@ class Batch(models.Model):
     statement_by = models.CharField(max_length=254, blank=True)
 
     doubtful = models.CharField(max_length=10, choices=Doubtful, default=Doubtful.PAY)
+    has_gold = models.BooleanField(default=False)
     exclude_marked = models.BooleanField(default=False)
     stop_at_sd = models.FloatField(null=True, blank=True, validators=between(0.05, 1))
     rehearsed = models.BooleanField(default=False, help_text="Simulated workers have taken part.")

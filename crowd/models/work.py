@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -8,7 +10,7 @@ from crowd.models.offers import Link, Listing
 
 
 class Assignment(models.Model):
-    """One outsider's turn: an MTurk assignment, a Prolific submission, or a visit through a link."""
+    """One outsider's part: an MTurk assignment, a Prolific submission, or a visit through a link."""
 
     class State(models.TextChoices):
         WORKING = "working"
@@ -33,6 +35,8 @@ class Assignment(models.Model):
     external_id = models.CharField(max_length=100)
     token = models.CharField(max_length=32, default=unguessable, unique=True)
     simulated = models.BooleanField(default=False)
+    graded = models.PositiveIntegerField(default=0)
+    skipped = models.PositiveSmallIntegerField(default=0)
 
     state = models.CharField(max_length=10, choices=State, default=State.WORKING)
     # What we mean the marketplace to do, kept until it confirms or refuses.
@@ -49,9 +53,15 @@ class Assignment(models.Model):
     class Meta:
         constraints = [
             # MTurk gives the id of an abandoned assignment to the next worker.
-            models.UniqueConstraint(fields=["listing", "external_id", "worker"], name="one_turn_a_listing"),
-            models.UniqueConstraint(fields=["link", "external_id"], name="one_turn_a_link"),
+            models.UniqueConstraint(fields=["listing", "external_id", "worker"], name="once_a_listing"),
+            models.UniqueConstraint(fields=["link", "external_id"], name="once_a_link"),
         ]
+
+    def new_task(self, item_id: int, **fields: Any) -> "Task":
+        turn = self.graded + self.skipped
+        return Task.objects.create(
+            assignment=self, grader_id=self.grader_id, item_id=item_id, turn=turn, **fields
+        )
 
 
 class Task(models.Model):
@@ -66,6 +76,7 @@ class Task(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="tasks")
     grader = models.ForeignKey("grading.Grader", models.CASCADE, related_name="tasks")
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="tasks")
+    turn = models.PositiveIntegerField(default=0, help_text="How many of the assignment's tasks came before.")
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     # Changed only in crowd.leases, which keeps Item.taken in step.
     holds_place = models.BooleanField(default=False)
@@ -83,7 +94,9 @@ class Task(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["item", "grader"], condition=Q(holds_place=True), name="one_place_a_grader"
-            )
+            ),
+            # Two tabs that ask for the next review at once cannot both get one.
+            models.UniqueConstraint(fields=["assignment", "turn"], name="one_task_a_turn"),
         ]
         indexes = [
             models.Index(fields=["grader", "item"]),

@@ -7,6 +7,7 @@ from typing import Any
 
 from csp.constants import SELF
 from csp.decorators import csp_replace
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -34,8 +35,9 @@ def worker_page(rows: Any) -> Callable[[Page], Page]:
     def decorate(view: Page) -> Page:
         @wraps(view)
         def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponseBase:
-            row = rows.select_related("batch__venue").filter(token=token).first()
-            if row is None:
+            try:
+                row = rows.select_related("batch__venue").get(token=token)
+            except ObjectDoesNotExist:
                 return _notice(
                     request, None, "This address is not valid. Check that you copied all of it.", 404
                 )
@@ -104,14 +106,15 @@ def assignment_page(request: HttpRequest, assignment: Assignment) -> HttpRespons
     if task := work.advance(assignment):
         return redirect("crowd:task", assignment.token, task.pk)
     ending: dict[str, Any] = channel_of(assignment.batch).ending(assignment)
-    done = work.count_done(assignment)
-    return _render(request, "finished", assignment.batch, assignment=assignment, done=done, **ending)
+    return _render(
+        request, "finished", assignment.batch, assignment=assignment, done=assignment.graded, **ending
+    )
 
 
 @worker_page(Assignment.objects.select_related("link", "listing"))
 def task_page(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
     """Each task has its own address, so a form that is sent twice cannot land on the next review."""
-    related = ("item__review__venue", "item__review__text", "item__review__reviewer")
+    related = ("grader", "item__review__text", "item__review__reviewer")
     task = assignment.tasks.select_related(*related).filter(pk=number, state=Task.State.OPEN).first()
     if task is None:
         return HttpResponse(status=204) if is_autosave(request) else redirect("crowd:turn", assignment.token)
@@ -119,6 +122,7 @@ def task_page(request: HttpRequest, assignment: Assignment, number: int) -> Http
         work.skip(assignment, task)
         return redirect("crowd:turn", assignment.token)
     batch, review = assignment.batch, task.item.review
+    review.venue = batch.venue
     form_class = checks.form_asking_for(checks.instructed_word(task))
     form = form_for(
         request,
@@ -131,18 +135,14 @@ def task_page(request: HttpRequest, assignment: Assignment, number: int) -> Http
     if is_autosave(request):
         return HttpResponse(status=204)
     if form.is_valid():
-        work.submit(assignment, task, form)
-        following = work.advance(assignment)
-        return (
-            redirect("crowd:task", assignment.token, following.pk)
-            if following
-            else redirect("crowd:turn", assignment.token)
-        )
+        if work.submit(assignment, task, form) and (following := work.hand_out(assignment)):
+            return redirect("crowd:task", assignment.token, following.pk)
+        return redirect("crowd:turn", assignment.token)
     if not work.may_read(assignment):
         raise UserError("This task is no longer open to you.")
     context: dict[str, Any] = {
         "form": form,
-        "position": work.count_done(assignment) + 1,
+        "position": assignment.graded + 1,
         "may_skip": work.may_skip(assignment),
     }
     return _render(request, "task", batch, **context)
