@@ -157,4 +157,6 @@ def _reason(text: str) -> str:
 
 
 def _log(viewer: Viewer, assignment: Assignment, what: str) -> None:
-    audit.record(viewer, audit.Action.PAID, f"{assignment.batch.name}, assignment {assignment.pk}: {what}")
+    item = assignment.listing.item if assignment.listing else None
+    detail = f"{assignment.batch.name}, assignment {assignment.pk}: {what}"
+    audit.record(viewer, audit.Action.PAID, detail, item.review.paper if item else None)

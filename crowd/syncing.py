@@ -1,24 +1,17 @@
 """One round of a batch's upkeep: collect, pay, replace, close. It is safe to run at any time, and to kill."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from django.conf import settings
-from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from crowd import leases, results
 from crowd.channels import channel_of
 from crowd.models import Assignment, Batch, Listing, Payment, Task
 from crowd.stopping import close_tight_reviews
 from jobs.errors import UserError
+from jobs.locks import exclusive
 from jobs.progress import Progress, silent
-
-# PostgreSQL's advisory locks share one namespace. This half of the key keeps ours apart.
-LOCK_SPACE = 0x63726F77
 
 
 @dataclass(frozen=True)
@@ -33,7 +26,7 @@ class SyncReport:
 def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> SyncReport:
     """Failed calls are reported, not raised: what they left undone is done by the next sync."""
     batch.require_original()
-    with _turn(batch, wait) as ours:
+    with exclusive(f"batch-{batch.pk}", wait=wait) as ours:
         batch.refresh_from_db()
         if batch.state == Batch.State.DRAFT:
             raise UserError(f"{batch.name} is a draft. Publish it first.")
@@ -70,31 +63,3 @@ def due() -> QuerySet[Batch]:
     )
     under_way = Q(state__in=(Batch.State.RUNNING, Batch.State.PAUSED))
     return Batch.objects.filter(under_way | Exists(listed) | Exists(decided) | Exists(unpaid), restored=False)
-
-
-@contextmanager
-def _turn(batch: Batch, wait: bool) -> Iterator[bool]:
-    """One sync of a batch at a time. Both kinds of lock end with the process that holds them."""
-    if connection.vendor == "postgresql":
-        key = [LOCK_SPACE, batch.pk]
-        ours = _postgresql("pg_advisory_lock" if wait else "pg_try_advisory_lock", key) is not False
-        try:
-            yield ours
-        finally:
-            if ours:
-                _postgresql("pg_advisory_unlock", key)
-        return
-    lock = FileLock(settings.PEERLENS_HOME / f"batch-{batch.pk}.lock")
-    try:
-        held = lock.acquire(blocking=wait)
-    except Timeout:
-        yield False
-        return
-    with held:
-        yield True
-
-
-def _postgresql(function: str, key: list[int]) -> object:
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(%s::int, %s::int)", key)
-        return cursor.fetchone()[0]

@@ -1,10 +1,11 @@
 """MTurk: one HIT to a review. Nobody can be verified on arrival, so nothing counts until it is handed in."""
 
 import hashlib
+import random
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -21,7 +22,13 @@ from crowd import checks, ledger, mismatches, wording, work
 from crowd.channels.base import Quote
 from crowd.channels.calls import Refused, credential
 from crowd.channels.market import Marketplace, Mode, mark_sent
-from crowd.channels.mturk_client import MTurkClient, external_question, read_answers, refuse_amazon
+from crowd.channels.mturk_client import (
+    MTurkClient,
+    external_question,
+    read_answers,
+    refuse_amazon,
+    requirements,
+)
 from crowd.models import Assignment, Item, Listing, Mismatch, Payment, Task
 from crowd.practice import local
 from crowd.submissions import Submission
@@ -36,9 +43,6 @@ LARGE_HIT = 10
 # MTurk forgets a request token after a day.
 TOKEN_LIFE = timedelta(hours=23)
 APPROVAL_DELAY = timedelta(days=30)
-MASTERS = "2F1QJWKUDD8XADTFD2Q0G6UTO95ALH"
-THRESHOLDS = {"min_approval": "000000000000000000L0", "min_approved": "00000000000000000040"}
-LOCALE = "00000000000000000071"
 
 
 class MTurk(Marketplace):
@@ -135,14 +139,23 @@ class MTurk(Marketplace):
                 NumberOfAdditionalAssignments=listing.places - hit["MaxAssignments"],
                 UniqueRequestToken=f"{listing.key}-from-{hit['MaxAssignments']}",
             )
-        now = timezone.now()
-        expiry = (
-            self.batch.closes_at if mode is Mode.OPEN and self.batch.closes_at else now - timedelta(days=1)
-        )
-        if abs(max(hit["Expiration"], now) - max(expiry, now)) > timedelta(minutes=mode is Mode.OPEN):
-            # MTurk refuses a time that it has been sent before, so each request differs by some seconds.
-            nudge = timedelta(seconds=now.second)
-            self._once("update_expiration_for_hit", HITId=listing.external_id, ExpireAt=expiry + nudge)
+        if not self._expires_as_wanted(hit, mode):
+            # MTurk refuses a time that it has been sent before, so each request differs a little.
+            expiry = self._expiry(mode) - timedelta(seconds=random.randrange(60))
+            try:
+                self.client.call("update_expiration_for_hit", HITId=listing.external_id, ExpireAt=expiry)
+            except Refused:
+                if not self._expires_as_wanted(self._hit(listing), mode):
+                    raise
+
+    def _expiry(self, mode: Mode) -> datetime:
+        long_ago = timezone.now() - timedelta(seconds=random.randrange(10**5, 10**8))
+        return self.batch.closes_at if mode is Mode.OPEN and self.batch.closes_at else long_ago
+
+    def _expires_as_wanted(self, hit: dict[str, Any], mode: Mode) -> bool:
+        if mode is Mode.OPEN:
+            return abs(hit["Expiration"] - self._expiry(mode)) < timedelta(minutes=2)
+        return hit["Expiration"] <= timezone.now()
 
     def _create(self, listing: Listing, mode: Mode) -> bool:
         """Create the HIT, or find the one that an earlier call made. True if nothing is left to do."""
@@ -187,7 +200,7 @@ class MTurk(Marketplace):
             Reward=f"{self.batch.reward:.2f}",
             AssignmentDurationInSeconds=int(self.time_allowed.total_seconds()),
             AutoApprovalDelayInSeconds=int(APPROVAL_DELAY.total_seconds()),
-            QualificationRequirements=_requirements(self.batch.options),
+            QualificationRequirements=requirements(self.batch.options),
         )["HITTypeId"]
 
     def _hit(self, listing: Listing) -> dict[str, Any]:
@@ -235,9 +248,15 @@ class MTurk(Marketplace):
         assignment = payment.assignment
         token = hashlib.sha256(f"{assignment.external_id}:{payment.key}".encode()).hexdigest()[:20]
         reference = f"(ref. {token})"
-        # The token stops a repeat for a day. The reference in the reason stops it for good.
-        paid = self.client.pages("list_bonus_payments", "BonusPayments", AssignmentId=assignment.external_id)
-        if not (payment.sent_at and any(reference in bonus["Reason"] for bonus in paid)):
+
+        def has_arrived() -> bool:
+            """The token stops a repeat for a day. The reference in the reason stops it for good."""
+            paid = self.client.pages(
+                "list_bonus_payments", "BonusPayments", AssignmentId=assignment.external_id
+            )
+            return any(reference in bonus["Reason"] for bonus in paid)
+
+        if not (payment.sent_at and has_arrived()):
             ledger.move(payment, Payment.State.SENDING)
             try:
                 self._once(
@@ -249,8 +268,9 @@ class MTurk(Marketplace):
                     UniqueRequestToken=token,
                 )
             except Refused:
-                ledger.move(payment, Payment.State.INTENDED)
-                raise
+                if not has_arrived():
+                    ledger.move(payment, Payment.State.INTENDED)
+                    raise
         ledger.move(payment, Payment.State.CONFIRMED)
 
     def admit(self, listing: Listing, query: Mapping[str, Any]) -> Assignment:
@@ -302,20 +322,3 @@ def _submission(assignment: dict[str, Any]) -> Submission:
         read_answers(assignment.get("Answer", "")).get("receipt", ""),
         assignment.get("AutoApprovalTime"),
     )
-
-
-def _requirements(wanted: dict[str, Any]) -> list[dict[str, Any]]:
-    rules: dict[str, dict[str, Any]] = {
-        type_id: {"Comparator": "GreaterThanOrEqualTo", "IntegerValues": [wanted[name]]}
-        for name, type_id in THRESHOLDS.items()
-        if wanted.get(name)
-    }
-    if wanted.get("masters"):
-        rules[MASTERS] = {"Comparator": "Exists"}
-    if countries := wanted.get("countries"):
-        rules[LOCALE] = {"Comparator": "In", "LocaleValues": [{"Country": code} for code in countries]}
-    for type_id in wanted.get("custom", []):
-        rules[type_id] = {"Comparator": "Exists"}
-    # Those who do not qualify cannot even preview, and so never learn a HIT's address.
-    guarded = {"ActionsGuarded": "DiscoverPreviewAndAccept"}
-    return [{"QualificationTypeId": type_id, **rule, **guarded} for type_id, rule in rules.items()]

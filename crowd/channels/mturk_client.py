@@ -11,6 +11,9 @@ from defusedxml import ElementTree
 from crowd.channels.calls import Refused, Throttled, Unclear, patiently, without
 
 SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
+MASTERS = "2F1QJWKUDD8XADTFD2Q0G6UTO95ALH"
+THRESHOLDS = {"min_approval": "000000000000000000L0", "min_approved": "00000000000000000040"}
+LOCALE = "00000000000000000071"
 CLOSURE = (
     "Amazon closed Mechanical Turk for good on 30 September 2026, so nothing was sent to it. "
     "Use Prolific, an open link or your own committee, or unset PEERLENS_MTURK_ENDPOINT "
@@ -84,6 +87,23 @@ def external_question(url: str) -> str:
         f'<ExternalQuestion xmlns="{SCHEMAS}/2006-07-14/ExternalQuestion.xsd">'
         f"<ExternalURL>{escape(url)}</ExternalURL><FrameHeight>0</FrameHeight></ExternalQuestion>"
     )
+
+
+def requirements(wanted: dict[str, Any]) -> list[dict[str, Any]]:
+    rules: dict[str, dict[str, Any]] = {
+        type_id: {"Comparator": "GreaterThanOrEqualTo", "IntegerValues": [wanted[name]]}
+        for name, type_id in THRESHOLDS.items()
+        if wanted.get(name)
+    }
+    if wanted.get("masters"):
+        rules[MASTERS] = {"Comparator": "Exists"}
+    if countries := wanted.get("countries"):
+        rules[LOCALE] = {"Comparator": "In", "LocaleValues": [{"Country": code} for code in countries]}
+    for type_id in wanted.get("custom", []):
+        rules[type_id] = {"Comparator": "Exists"}
+    # Those who do not qualify cannot even preview, and so never learn a HIT's address.
+    guarded = {"ActionsGuarded": "DiscoverPreviewAndAccept"}
+    return [{"QualificationTypeId": type_id, **rule, **guarded} for type_id, rule in rules.items()]
 
 
 def read_answers(xml: str) -> dict[str, str]:

@@ -13,15 +13,14 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
-from django.urls import reverse
 from django.utils import timezone
 
-from crowd import ledger, mismatches, results, submissions, wording, work
-from crowd.channels import prolific_rules
+from crowd import ledger, mismatches, results, submissions, work
+from crowd.channels import prolific_bonuses, prolific_rules
 from crowd.channels.base import Quote
 from crowd.channels.calls import Refused, Throttled, credential
 from crowd.channels.market import Marketplace, Mode, mark_sent, was_open
-from crowd.channels.prolific_client import ProlificClient
+from crowd.channels.prolific_client import ProlificClient, from_cents, to_cents
 from crowd.models import Assignment, Batch, Listing, Mismatch, Payment
 from crowd.practice import local
 from crowd.submissions import Submission
@@ -44,10 +43,7 @@ ACTIONS = {
     Mode.PAUSED: {"ACTIVE": "PAUSE"},
     Mode.CLOSED: {"ACTIVE": "STOP", "PAUSED": "STOP"},
 }
-PLACEHOLDERS = "&".join(name + "={{%" + name + "%}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
 APPROVAL_DELAY = timedelta(days=21)
-# Prolific moves a bonus some minutes after it takes the request.
-BONUS_DELAY = timedelta(minutes=30)
 
 
 class Prolific(Marketplace):
@@ -91,7 +87,7 @@ class Prolific(Marketplace):
         places, currency = self._places_needed(), wallet["currency_code"]
         warnings = prolific_rules.pay_warnings(self.batch.hourly_pay, currency, "The expected time gives")
         warnings += self.address_warnings()
-        balance = _amount(wallet["available_balance"])
+        balance = from_cents(wallet["available_balance"])
         return Quote(
             places, places * self.place_reward, places * self._place_fee, currency, balance, warnings
         )
@@ -128,9 +124,9 @@ class Prolific(Marketplace):
     @cached_property
     def _place_fee(self) -> Decimal:
         """Fee and VAT, from Prolific's calculator, which knows this account's rates."""
-        place = {"reward": _cents(self.place_reward), "total_available_places": 1}
+        place = {"reward": to_cents(self.place_reward), "total_available_places": 1}
         return (
-            _amount(self.client.send("POST", "study-cost-calculator/", place)["total_cost"])
+            from_cents(self.client.send("POST", "study-cost-calculator/", place)["total_cost"])
             - self.place_reward
         )
 
@@ -211,38 +207,12 @@ class Prolific(Marketplace):
         for extra in ours[1:]:
             self.client.send("DELETE", f"studies/{extra}/")
         if not ours and mode is Mode.OPEN:
-            draft = self._draft(listing, name)
+            draft = prolific_rules.study(listing, self.place_time_allowed)
+            draft |= {"internal_name": name, "project": self._project["id"]}
             mark_sent(listing)
             ours = [self.client.send("POST", "studies/", draft, repeatable=False)["id"]]
         listing.external_id = ours[0] if ours else ""
         listing.save(update_fields=["external_id"])
-
-    def _draft(self, listing: Listing, name: str) -> dict[str, Any]:
-        batch = self.batch
-        entry = settings.PUBLIC_URL + reverse("crowd:study", args=[listing.token])
-        # Everyone gets the same code, so it proves nothing: we approve from our own record.
-        code = {
-            "code": batch.completion_code,
-            "code_type": "COMPLETED",
-            "actions": [{"action": "MANUALLY_REVIEW"}],
-        }
-        return {
-            "name": wording.title(batch),
-            "internal_name": name,
-            "description": wording.description(batch),
-            "project": self._project["id"],
-            "external_study_url": f"{entry}?{PLACEHOLDERS}",
-            "prolific_id_option": "url_parameters",
-            "total_available_places": listing.places,
-            "estimated_completion_time": batch.minutes * batch.reviews_per_person,
-            "maximum_allowed_time": self.place_time_allowed // timedelta(minutes=1),
-            "reward": _cents(listing.reward),
-            "completion_codes": [code],
-            "filters": prolific_rules.filters(batch.options),
-            "study_labels": ["annotation"],
-            "content_warnings": ["sensitive"],
-            "content_warning_details": wording.CONTENT_WARNING,
-        }
 
     def anyone_working(self, listing: Listing) -> bool:
         return any(submission.state == State.WORKING for submission in self.list_submissions(listing))
@@ -265,7 +235,7 @@ class Prolific(Marketplace):
             return
         bill = self.client.get(f"studies/{listing.external_id}/cost/")
         parts = [bill[kind][part] for kind in ("rewards", "bonuses") for part in ("rewards", "fees", "tax")]
-        theirs = _amount(sum(part["amount"] for part in parts))
+        theirs = from_cents(sum(part["amount"] for part in parts))
         ours = ledger.total(lines.filter(state=Payment.State.CONFIRMED))
         if theirs != ours:
             detail = f"Prolific charged {theirs} for study {listing.external_id}; our ledger says {ours}."
@@ -293,46 +263,7 @@ class Prolific(Marketplace):
         return STATES[status]
 
     def send_bonus(self, payment: Payment) -> None:
-        """Prolific pays again on every repeat, so an unclear call is watched, and then left to a person."""
-        if payment.sent_at and self._bonus_arrived(payment):
-            ledger.move(payment, Payment.State.CONFIRMED)
-        elif payment.state == Payment.State.SENDING:
-            if payment.sent_at and timezone.now() > payment.sent_at + BONUS_DELAY:
-                detail = "Prolific does not show it. Look at the submission there before sending it again."
-                mismatches.about_bonus(payment, Mismatch.Kind.BONUS_UNCLEAR, detail)
-        # Prolific lists only amounts, so two in flight for one person could not be told apart.
-        elif not payment.assignment.payments.filter(state=Payment.State.SENDING).exists():
-            bulk_id = self._set_up_bonus(payment)
-            ledger.move(payment, Payment.State.SENDING)
-            try:
-                self.client.send("POST", f"bulk-bonus-payments/{bulk_id}/pay/", repeatable=False)
-            except (Refused, Throttled):
-                ledger.move(payment, Payment.State.INTENDED)
-                raise
-            if self._bonus_arrived(payment):
-                ledger.move(payment, Payment.State.CONFIRMED)
-
-    def _set_up_bonus(self, payment: Payment) -> str:
-        assignment = payment.assignment
-        assert assignment.listing
-        line = f"{assignment.external_id},{payment.amount:.2f}"
-        bulk = self.client.send(
-            "POST",
-            "submissions/bonus-payments/",
-            {"study_id": assignment.listing.external_id, "csv_bonuses": line},
-        )
-        amount, total = _amount(bulk["amount"]), _amount(bulk["total_amount"])
-        if amount != payment.amount or total - payment.total > self.room():
-            raise Refused(f"Prolific would charge {total} for a bonus of {amount}, so it was not sent.")
-        payment.fee = total - amount
-        return bulk["id"]
-
-    def _bonus_arrived(self, payment: Payment) -> bool:
-        theirs = self._get(payment.assignment.external_id).get("bonus_payments") or []
-        ours = payment.assignment.payments.filter(
-            kind=Payment.Kind.BONUS, state=Payment.State.CONFIRMED, amount=payment.amount
-        )
-        return theirs.count(_cents(payment.amount)) > ours.count()
+        prolific_bonuses.send(self.client, payment, self.room())
 
     def admit(self, listing: Listing, query: Mapping[str, Any]) -> Assignment:
         """The address is unsigned, so Prolific is asked whether this person is really in this study."""
@@ -373,11 +304,3 @@ def _submission(found: dict[str, Any], participant: str, code: str | None) -> Su
     return Submission(
         found["id"], participant, STATES.get(found["status"], State.WORKING), code or "", pays_itself_at
     )
-
-
-def _cents(amount: Decimal) -> int:
-    return int(amount * 100)
-
-
-def _amount(cents: float) -> Decimal:
-    return ledger.to_cent(Decimal(str(cents)) / 100)

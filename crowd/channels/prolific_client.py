@@ -1,6 +1,7 @@
 """Prolific's researcher API over HTTP."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -59,6 +60,14 @@ class ProlificClient:
         if response.is_client_error and response.status_code != 408:
             raise Refused(message, str(response.status_code))
         raise Unclear(message)
+
+
+def to_cents(amount: Decimal) -> int:
+    return int(amount * 100)
+
+
+def from_cents(cents: float) -> Decimal:
+    return Decimal(round(cents)).scaleb(-2)
 
 
 @lru_cache

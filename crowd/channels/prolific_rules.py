@@ -1,14 +1,20 @@
-"""Prolific's rules on pay, on who may take part, and on rejection."""
+"""A study's terms as Prolific wants them, and its rules on pay and on rejection."""
 
 import statistics
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from crowd import ledger
+from django.conf import settings
+from django.urls import reverse
+
+from crowd import ledger, wording
+from crowd.channels.prolific_client import to_cents
 from crowd.checks import Mark
-from crowd.models import Assignment, Batch
+from crowd.models import Assignment, Batch, Listing
 from jobs.errors import UserError
 
+PLACEHOLDERS = "&".join(name + "={{%" + name + "%}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"))
 MINIMUM_HOURLY = {"USD": Decimal(8), "GBP": Decimal(6)}
 COUNTRIES = {"GB": "0", "US": "1"}
 FLUENT_ENGLISH = {"filter_id": "fluent-languages", "selected_values": ["19"]}
@@ -27,7 +33,29 @@ def check_terms(batch: Batch) -> None:
         raise UserError(f"On Prolific, Peerlens can select only GB and US, not {', '.join(sorted(others))}.")
 
 
-def filters(wanted: dict[str, Any]) -> list[dict[str, Any]]:
+def study(listing: Listing, time_allowed: timedelta) -> dict[str, Any]:
+    batch = listing.batch
+    entry = settings.PUBLIC_URL + reverse("crowd:study", args=[listing.token])
+    # Everyone gets the same code, so it proves nothing: we approve from our own record.
+    review = [{"action": "MANUALLY_REVIEW"}]
+    return {
+        "name": wording.title(batch),
+        "description": wording.description(batch),
+        "external_study_url": f"{entry}?{PLACEHOLDERS}",
+        "prolific_id_option": "url_parameters",
+        "total_available_places": listing.places,
+        "estimated_completion_time": batch.minutes * batch.reviews_per_person,
+        "maximum_allowed_time": time_allowed // timedelta(minutes=1),
+        "reward": to_cents(listing.reward),
+        "completion_codes": [{"code": batch.completion_code, "code_type": "COMPLETED", "actions": review}],
+        "filters": _filters(batch.options),
+        "study_labels": ["annotation"],
+        "content_warnings": ["sensitive"],
+        "content_warning_details": wording.CONTENT_WARNING,
+    }
+
+
+def _filters(wanted: dict[str, Any]) -> list[dict[str, Any]]:
     chosen: list[dict[str, Any]] = [FLUENT_ENGLISH]
     for name, filter_id, upper in [
         ("min_approval", "approval_rate", 100),

@@ -3,7 +3,9 @@
 import io
 import re
 from decimal import Decimal
+from functools import cache
 from html import unescape
+from threading import get_ident
 from urllib.parse import parse_qsl, urlsplit
 
 from django.test import Client
@@ -111,6 +113,12 @@ def visit_link(batch, **identity):
     return Visitor(address(batch.links.latest("pk"))).post(identity)
 
 
+@cache
+def _browser(thread):
+    """One serves all of a thread's visitors, since it is never given a cookie, and making one takes long."""
+    return Client(enforce_csrf_checks=True)
+
+
 class Visitor:
     """Someone with an address, and a browser that keeps no cookies."""
 
@@ -121,12 +129,10 @@ class Visitor:
         self.reload()
 
     def reload(self, **changed):
-        return self._show(
-            Client(enforce_csrf_checks=True).get(self.entrance, self.query | changed, follow=True)
-        )
+        return self._show(_browser(get_ident()).get(self.entrance, self.query | changed, follow=True))
 
     def post(self, data, path=None):
-        return self._show(Client(enforce_csrf_checks=True).post(path or self.path, data, follow=True))
+        return self._show(_browser(get_ident()).post(path or self.path, data, follow=True))
 
     def _show(self, response):
         assert not response.cookies

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from crowd import batches, decisions, syncing
 from crowd.channels import channel_of
-from crowd.channels.mturk import MASTERS, PREVIEW
-from crowd.channels.mturk_client import refuse_amazon
+from crowd.channels.mturk import PREVIEW
+from crowd.channels.mturk_client import MASTERS, refuse_amazon
 from crowd.models import Payment
 from crowd.practice.faults import Fault
 from crowd.syncing import sync
