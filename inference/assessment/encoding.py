@@ -7,12 +7,15 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from inference.assessment.loading import Loaded
 from inference.models.assessment import TextVectors
+from inference.pgpr.text import MAX_SENTENCES
 from inference.pgpr.vectors import FAST_PREFIX, EncodedText
 from jobs.progress import Progress, silent
 from venues.models import Review, Text, Venue
 
 # Enough sentences to sort into even batches, and few enough that a stop loses only seconds.
 CHUNK, FAST_CHUNK = 64, 500
+# With more reviews than this, sentences are joined into passages, to bound a fit's memory and time.
+MANY_REVIEWS, PASSAGE_BUDGET = 20_000, 600_000
 
 
 def unencoded_texts(venues: Sequence[Venue], encoder: str) -> QuerySet[Text]:
@@ -45,9 +48,17 @@ def encode_texts(venues: Sequence[Venue], encoder: str, progress: Progress = sil
         )
 
 
-def with_vectors(loaded: Loaded, encoder: str) -> Loaded:
+def with_vectors(venues: Sequence[Loaded], encoder: str) -> list[Loaded]:
     """A text that has no vectors yet is read as an empty one."""
-    rows = TextVectors.objects.filter(text__venue=loaded.venue, encoder=encoder).values_list("digest", "data")
-    found = {digest: EncodedText.from_bytes(bytes(data)) for digest, data in rows.iterator()}
-    texts = [found.get(digest) or EncodedText.empty() for digest in loaded.digests]
-    return replace(loaded, edition=replace(loaded.edition, texts=texts))
+    reviews = sum(len(loaded.edition) for loaded in venues)
+    limit = MAX_SENTENCES if reviews <= MANY_REVIEWS else max(PASSAGE_BUDGET // reviews, 1)
+    result = []
+    for loaded in venues:
+        rows = TextVectors.objects.filter(text__venue=loaded.venue, encoder=encoder)
+        found = {
+            digest: EncodedText.from_bytes(bytes(data)).in_passages(limit)
+            for digest, data in rows.values_list("digest", "data").iterator()
+        }
+        texts = [found.get(digest) or EncodedText.empty() for digest in loaded.digests]
+        result.append(replace(loaded, edition=replace(loaded.edition, texts=texts)))
+    return result

@@ -85,7 +85,7 @@ def gather_inputs(venue: Venue, options: Options, encoder: str) -> FitInputs:
     if options.slots and options.slots >= own.edition.n_papers:
         notes.append(f"There are {options.slots} slots for only {own.edition.n_papers} reviewed papers.")
     if encoder != NO_ENCODER:
-        own, *history = (with_vectors(loaded, encoder) for loaded in (own, *history))
+        own, *history = with_vectors([own, *history], encoder)
     return FitInputs(own, history, saved.for_encoder(encoder), options, encoder, notes)
 
 

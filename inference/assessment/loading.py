@@ -1,15 +1,17 @@
 """From the database to PGPR's arrays."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from grading.grades import usable_grades
 from grading.rubric import CRITERIA
-from inference.pgpr.data import Edition, Grades, Ints
+from inference.pgpr.data import Edition, Floats, Grades, Ints
 from inference.pgpr.provenance import Marks, paper_marks
 from inference.pgpr.text import counts
 from jobs.errors import UserError
+from venues.bulk import batches
 from venues.models import Paper, Review, Venue
 
 OUTCOMES: dict[str, float] = {Paper.Outcome.ACCEPT: 1.0, Paper.Outcome.REJECT: 0.0}
@@ -27,21 +29,31 @@ class Loaded:
     marks: Marks
 
 
+class _Row(NamedTuple):
+    paper: str
+    review: str
+    pk: int
+    score: float | None
+    confidence: float | None
+    digest: str
+    status: str
+    outcome: str
+    counts: tuple[int, ...]
+
+
 def load_venue(venue: Venue) -> Loaded:
     """Rows are ordered by the venue's own ids, so that the order of an import changes no result."""
     scale = venue.scale
-    reviews = Review.objects.filter(venue=venue, removed=False).values_list(
-        "paper__external_id", "external_id", "pk", "text__digest", "score", "confidence", "text__body",
-        "paper__status", "paper__outcome", named=True,
-    )  # fmt: skip
-    rows = sorted(reviews.iterator())
+    fields = ["paper__external_id", "external_id", "pk", "score", "confidence", "text__digest"]
+    fields += ["paper__status", "paper__outcome", "text__body"]
+    reviews = Review.objects.filter(venue=venue, removed=False).values_list(*fields)
+    # Each text is counted and let go: a large venue's texts would not all fit in memory.
+    rows = sorted(_Row._make([*row, counts(body)]) for *row, body in reviews.iterator())
     if not rows:
         raise UserError(f"{venue.name} has no reviews yet. Import them first.")
-    _, first_rows, paper = np.unique(
-        [r.paper__external_id for r in rows], return_index=True, return_inverse=True
-    )
+    _, first_rows, paper = np.unique([row.paper for row in rows], return_index=True, return_inverse=True)
     papers = [rows[index] for index in first_rows]
-    accepted = np.array([OUTCOMES.get(row.paper__outcome, np.nan) for row in papers])
+    accepted = np.array([OUTCOMES.get(row.outcome, np.nan) for row in papers])
     score = np.array([row.score for row in rows], np.float64)
     side = np.array([0 if row.score is None else scale.side(row.score) for row in rows])
     review_ids = np.array([row.pk for row in rows])
@@ -50,28 +62,32 @@ def load_venue(venue: Venue) -> Loaded:
         paper=paper,
         margin=side * np.abs(score - scale.boundary).clip(min=1e-6),
         confidence=np.array([row.confidence for row in rows], np.float64),
-        counts=np.array([counts(row.text__body) for row in rows], np.float64),
+        counts=np.array([row.counts for row in rows], np.float64),
         grades=grades,
         slots=int(np.nansum(accepted)) or None,
         accept_from=scale.cut - scale.boundary,
         accepted=accepted,
-        competing=np.array([row.paper__status == Paper.Status.ACTIVE for row in papers]),
+        competing=np.array([row.status == Paper.Status.ACTIVE for row in papers]),
     )
-    marks = paper_marks((row.paper__external_id, row.score or 0, row.text__body) for row in rows)
-    return Loaded(venue, edition, review_ids, [row.text__digest for row in rows], grader_ids, marks)
+    marks = paper_marks((row.paper, row.score or 0, row.digest, row.counts[0]) for row in rows)
+    return Loaded(venue, edition, review_ids, [row.digest for row in rows], grader_ids, marks)
 
 
 def load_grades(venue: Venue, review_ids: Ints) -> tuple[Grades, Ints]:
     """The usable grades of these reviews, and the key of each grader."""
-    position = {pk: index for index, pk in enumerate(review_ids.tolist())}
-    found = usable_grades(venue).values_list(
-        "review_id", "grader__external_id", "grader_id", "overall", *CRITERIA
-    )
-    rows = sorted((position[review], *rest) for review, *rest in found.iterator() if review in position)
-    if not rows:
-        return Grades.none(), np.zeros(0, np.int64)
-    review, name, grader_id, value, *criteria = zip(*rows, strict=True)
-    _, first_rows, grader = np.unique(name, return_index=True, return_inverse=True)
-    rated = np.array(criteria, np.float64).T
-    grades = Grades(np.array(review), grader, np.array(value), rated if np.isfinite(rated).any() else None)
-    return grades, np.array(grader_id)[first_rows]
+    found = usable_grades(venue).values_list("review_id", "grader_id", "overall", *CRITERIA)
+    blocks = [np.array(block, np.float64) for block in batches(found.iterator())]
+    table = np.concatenate([np.zeros((0, 3 + len(CRITERIA))), *blocks])
+    table = table[np.isin(table[:, 0], review_ids)]
+    by_name = sorted(venue.graders.values_list("external_id", "pk"))
+    grader_ids = np.array([pk for _, pk in by_name], np.int64)
+    grader_ids = grader_ids[np.isin(grader_ids, table[:, 1])]
+    review, grader = _positions(table[:, 0], review_ids), _positions(table[:, 1], grader_ids)
+    order = np.lexsort((grader, review))
+    criteria = table[order, 3:] if np.isfinite(table[:, 3:]).any() else None
+    return Grades(review[order], grader[order], table[order, 2], criteria), grader_ids
+
+
+def _positions(keys: Floats, among: Ints) -> Ints:
+    order = np.argsort(among)
+    return order[np.searchsorted(among, keys, sorter=order)]

@@ -66,7 +66,7 @@ def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_
         quality=quality,
         grades_carry_signal=agreement.signal is not False,
         text_quality=text_model.predict(edition, learner.model.projection) if text_model else None,
-        explanation=explain(learner.model, edition),
+        explanation=explain(learner),
     )
     diagnostics = {
         "reviews": len(edition),

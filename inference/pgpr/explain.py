@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from inference.pgpr import network
-from inference.pgpr.data import Edition, Floats, Ints, totals
+from inference.pgpr.data import Floats, Ints, totals
 from inference.pgpr.features import FEATURES
-from inference.pgpr.model import Model
+from inference.pgpr.model import Learner
 
 OWN_TEXT, OTHER_TEXT = "This review's text", "The co-reviews' text"
 CAUSES = [*dict.fromkeys(FEATURES.values()), OWN_TEXT, OTHER_TEXT]
@@ -29,9 +29,10 @@ class Explanation:
         return self.sentences[self.first_sentence[review] : self.first_sentence[review + 1]]
 
 
-def explain(model: Model, edition: Edition) -> Explanation:
+def explain(learner: Learner) -> Explanation:
+    """For the learner's edition, before grades."""
+    model, inputs, size = learner.model, learner.inputs, len(learner.edition)
     with network.one_thread():
-        inputs = network.Inputs.of([edition], model.projection)
         read = network.read_sentences(model.weights, inputs)
         parts = [inputs.features[1], *network.summarise(read, inputs)]
         slopes = [torch.zeros_like(part) for part in parts]
@@ -48,7 +49,7 @@ def explain(model: Model, edition: Edition) -> Explanation:
     grouping = np.array(
         [[shown == cause for cause in CAUSES[:-2]] for shown in FEATURES.values()], np.float64
     )
-    own_text = totals(review, sentences, len(edition))
+    own_text = totals(review, sentences, len(inputs))
     other_text = (own + paper).sum(dim=1).numpy() - own_text
     causes = np.column_stack([features.numpy() @ grouping, own_text, other_text])
-    return Explanation(causes, sentences, np.searchsorted(review, np.arange(len(edition) + 1)))
+    return Explanation(causes[:size], sentences, np.searchsorted(review, np.arange(size + 1)))

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from inference.pgpr.data import Edition, Floats, Mask
 from inference.pgpr.features import FEATURES, counted_features
-from inference.pgpr.vectors import DIMENSIONS, Projection, Sentences
+from inference.pgpr.vectors import DIMENSIONS, EncodedText, Projection
 
 CHANNELS, LINEAR_UNITS, HIDDEN_UNITS = 4, 6, 10
 
@@ -54,22 +54,17 @@ class Inputs:
             np.stack([counted_features(edition, slots) for slots in (None, edition.slots)])
             for edition in editions
         ]
-        texts = [
-            Sentences.of(edition.texts, projection) if edition.texts and projection else Sentences.none()
-            for edition in editions
-        ]
+        unread = [EncodedText.empty()]
+        texts = [text for e in editions for text in (e.texts if e.texts and projection else unread * len(e))]
         first_paper = np.cumsum([0] + [edition.n_papers for edition in editions[:-1]])
-        first_review = np.cumsum([0] + [len(edition) for edition in editions[:-1]])
         return cls(
             _tensor(np.concatenate(features, axis=1)),
             _tensor(np.concatenate([edition.side for edition in editions])),
             torch.from_numpy(
                 np.concatenate([e.paper + n for e, n in zip(editions, first_paper, strict=True)])
             ),
-            torch.from_numpy(
-                np.concatenate([t.review + n for t, n in zip(texts, first_review, strict=True)])
-            ),
-            torch.from_numpy(np.concatenate([text.vectors for text in texts])),
+            torch.from_numpy(np.repeat(np.arange(len(texts)), [len(text.spans) for text in texts])),
+            torch.from_numpy(projection(texts)) if projection else torch.zeros(0, DIMENSIONS),
         )
 
     def __len__(self) -> int:

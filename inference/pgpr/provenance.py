@@ -13,19 +13,19 @@ MIN_MATCHES, MATCHING_SHARE = 5, 0.8
 DISTINCTIVE_CHARS = 200
 
 
-def paper_marks(reviews: Iterable[tuple[str, float, str]]) -> Marks:
-    """Two hashes a paper from its reviews' (paper id, score, text): of id and scores, and of texts.
+def paper_marks(reviews: Iterable[tuple[str, float, str, int]]) -> Marks:
+    """From reviews' (paper id, score, text's digest, length), two hashes a paper: of id and scores; of texts.
 
     The first survives edited text, the second new ids and another scale. Short texts make no mark (0).
     """
     papers = defaultdict(list)
-    for paper, score, text in reviews:
-        papers[paper].append((float(score), text.strip()))
+    for paper, score, digest, length in reviews:
+        papers[paper].append((float(score), digest, length))
     marks = []
     for paper, found in papers.items():
-        scores, texts = (sorted(column) for column in zip(*found, strict=True))
-        distinctive = sum(map(len, texts)) >= DISTINCTIVE_CHARS
-        marks.append((_hash([paper, *scores]), _hash(texts) if distinctive else 0))
+        scores, digests, lengths = (sorted(column) for column in zip(*found, strict=True))
+        distinctive = sum(lengths) >= DISTINCTIVE_CHARS
+        marks.append((_hash([paper, *scores]), _hash(digests) if distinctive else 0))
     return np.array(marks, np.uint64).reshape(-1, 2)
 
 

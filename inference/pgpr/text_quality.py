@@ -84,7 +84,7 @@ def _inputs(edition: Edition, projection: Projection | None) -> Floats:
     meaning = np.zeros((len(edition), DIMENSIONS))
     if projection and edition.texts:
         for row, text in zip(meaning, edition.texts, strict=True):
-            row[:] = projection(text).sum(axis=0) / max(len(text.spans), 1)
+            row[:] = projection([text]).sum(axis=0) / max(len(text.spans), 1)
     return np.column_stack([text_features(edition), meaning])
 
 

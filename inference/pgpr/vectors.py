@@ -1,7 +1,8 @@
 """Encoders' names, and sentence vectors as they are stored and as the network reads them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -40,6 +41,14 @@ class EncodedText:
     def to_bytes(self) -> bytes:
         return save(vars(self))
 
+    def in_passages(self, limit: int) -> "EncodedText":
+        """With neighbouring sentences joined, so that at most `limit` remain."""
+        if len(self.spans) <= limit:
+            return self
+        bounds = np.arange(limit + 1) * len(self.spans) // limit
+        spans = list(zip(self.spans[bounds[:-1], 0], self.spans[bounds[1:] - 1, 1], strict=True))
+        return self.of(spans, np.add.reduceat(self.unit_vectors(), bounds[:-1]))
+
     def unit_vectors(self) -> NDArray[np.float32]:
         vectors = self.directions.astype(np.float32)
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
@@ -56,10 +65,10 @@ class Projection:
     def fit(cls, texts: Sequence[EncodedText]) -> Self | None:
         """None when there is no sentence to learn from."""
         step = sum(len(text.spans) for text in texts) // PROJECTION_SAMPLE + 1
-        sample = [text.unit_vectors() for text in texts if len(text.spans)][::step]
+        sample = [text for text in texts if len(text.spans)][::step]
         if not sample:
             return None
-        vectors = np.concatenate(sample)
+        vectors = np.concatenate([text.unit_vectors() for text in sample])
         centre = vectors.mean(axis=0)
         vectors -= centre
         variances, directions = np.linalg.eigh(vectors.T @ vectors / len(vectors))
@@ -69,24 +78,11 @@ class Projection:
         axes[:, : len(variances)] = directions / np.sqrt(np.maximum(variances, 0.3 / len(centre)))
         return cls(centre, axes)
 
-    def __call__(self, text: EncodedText) -> NDArray[np.float32]:
-        if not len(text.spans):
-            return np.zeros((0, DIMENSIONS), np.float32)
-        return (text.unit_vectors() - self.centre) @ self.axes
-
-
-@dataclass(frozen=True)
-class Sentences:
-    """The sentences of many reviews, end to end. `review` says whose each is, in rising order."""
-
-    review: NDArray[np.int64]
-    vectors: NDArray[np.float32]
-
-    @classmethod
-    def none(cls) -> Self:
-        return cls(np.zeros(0, np.int64), np.zeros((0, DIMENSIONS), np.float32))
-
-    @classmethod
-    def of(cls, texts: Iterable[EncodedText], projection: Projection) -> Self:
-        blocks = [projection(text) for text in texts]
-        return cls(np.repeat(np.arange(len(blocks)), [len(b) for b in blocks]), np.concatenate(blocks))
+    def __call__(self, texts: Sequence[EncodedText]) -> NDArray[np.float32]:
+        """The texts' sentences, end to end."""
+        ends = np.cumsum([0, *(len(text.spans) for text in texts)])
+        projected = np.empty((ends[-1], DIMENSIONS), np.float32)
+        for text, (start, end) in zip(texts, pairwise(ends), strict=True):
+            if end > start:
+                projected[start:end] = (text.unit_vectors() - self.centre) @ self.axes
+        return projected

@@ -38,6 +38,13 @@ def test_a_huge_review_keeps_its_conclusion():
     assert text[slice(*spans[-1])] == "I recommend rejection."
 
 
+def test_passages_cover_the_sentences_that_they_join():
+    text = EncodedText.of([(0, 4), (5, 9), (10, 14)], np.eye(3, dtype=np.float32))
+    assert text.in_passages(2).spans.tolist() == [[0, 4], [5, 14]]
+    assert text.in_passages(2).directions.tolist() == [[127, 0, 0], [0, 127, 127]]
+    assert text.in_passages(3) is text
+
+
 def test_counts():
     text = "Why not [3, 4] or the 2D method (2019)? Table 2 and Eq. 5 disagree."
     assert counts(text) == (len(text), 2, 2, 1)
@@ -49,7 +56,7 @@ def test_a_local_folder_encodes_odd_texts(tiny_encoder, prefix):
     encoded = [EncodedText.from_bytes(text.to_bytes()) for text in encoder.encode(ODD_TEXTS)]
     assert [len(text.spans) for text in encoded] == [0, 0, 0, MAX_SENTENCES, 1, 2, 1]
     projection = Projection.fit(encoded)
-    assert all(np.isfinite(projection(text)).all() for text in encoded)
+    assert np.isfinite(projection(encoded)).all()
     assert Projection.fit(encoder.encode(["", ""])) is None
 
 

@@ -52,7 +52,7 @@ def test_telling_text_is_learned_and_its_sentence_is_shown():
     without_text = baselines.features_only(venue, [earlier], START)
     assert accuracy(learner.before_grades(), venue) > accuracy(without_text, venue) + 0.05
 
-    shown = explain(learner.model, venue)
+    shown = explain(learner)
     assert np.mean([np.abs(shown.of_sentences(n)).argmax() == 2 for n in range(len(venue))]) > 0.9
     assert shown.of_sentences(5).sum() == pytest.approx(shown.causes[5, CAUSES.index(OWN_TEXT)])
     assert np.ptp(logit(learner.before_grades()) - shown.causes.sum(axis=1)) < 0.02
@@ -99,7 +99,7 @@ def test_odd_venues_give_finite_results(texts):
 def test_a_saved_model_predicts_as_its_history_did():
     venue, earlier = with_telling_text(edition(1), 1), with_telling_text(edition(2), 2)
     trained = TrainedModel(
-        learn_from_decisions([earlier], START), "e", [Source("a", paper_marks([("1", 3, "")]))]
+        learn_from_decisions([earlier], START), "e", [Source("a", paper_marks([("1", 3, "", 0)]))]
     )
     loaded = TrainedModel.from_bytes(trained.to_bytes())
     predicted = Learner(venue, [], loaded.model).before_grades()
@@ -121,7 +121,7 @@ def test_a_venue_is_recognised_under_new_ids_or_edited_text_and_another_is_not()
     def marks(seed, prefix="", wording="A"):
         scores = np.random.default_rng(seed).integers(1, 6, 90)
         return paper_marks(
-            (f"{prefix}{n // 3}", s, f"{wording} {seed} {n}. " * 30) for n, s in enumerate(scores)
+            (f"{prefix}{n // 3}", s, f"{wording} {seed} {n}", 500) for n, s in enumerate(scores)
         )
 
     assert same_venue(marks(0), marks(0, prefix="new"))
