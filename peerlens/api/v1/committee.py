@@ -1,0 +1,109 @@
+from typing import Any
+
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from crowd.jobs import start_sync
+from crowd.models import Batch
+from crowd.models.peers import FeedbackRelease
+from crowd.peers import feedback, mail, rules
+from crowd.peers.forms import LaunchForm
+from crowd.peers.progress import Person, Stage, progress_of
+from inference.exports.writers import write_csv
+from jobs.models import Job
+from jobs.runner import start_job
+from peerlens.api.errors import require_valid
+from peerlens.api.fields import Input, optional_choice, optional_text
+from peerlens.api.operations import CHAIRS, operation
+from peerlens.api.v1.jobs import JobSerializer
+from peerlens.api.wire import attachment
+from venues import audit
+from venues.access import Viewer
+
+
+class NewCommitteeBatch(Input):
+    spread = serializers.ChoiceField(rules.Spread.choices, required=False)
+    form = serializers.ChoiceField(rules.Form.choices, required=False)
+    top = serializers.IntegerField(required=False, help_text="How many reviews. Without it, all.")
+    graders_per_review = serializers.IntegerField(required=False)
+    reviews_per_person = serializers.IntegerField(required=False)
+    days_open = serializers.IntegerField(required=False)
+    name = optional_text(max_length=100)
+
+
+@operation(CHAIRS, JobSerializer, takes=NewCommitteeBatch, status=202)
+def draft_committee_batch(viewer: Viewer, **terms: Any) -> Job:
+    """Draft a batch for reviewers to grade each other
+
+    The job chooses the graders, and its result is the draft. Nobody is mailed until you publish it.
+    """
+    usual = {field.name: field.initial for field in LaunchForm(viewer.venue)}
+    form = LaunchForm(viewer.venue, usual | terms)
+    require_valid(form)
+    owner = {"venue_id": viewer.venue.pk, "account_id": viewer.account_id}
+    return start_job("peer-draft", "Choosing graders", form.cleaned_data, **owner)
+
+
+class AskedPersonSerializer(serializers.Serializer):
+    """No counts: set beside the list of graders, they would put names to its pseudonyms."""
+
+    name = serializers.CharField(help_text="Or, without one, their reviewer id.")
+    email = serializers.CharField()
+    stage = serializers.ChoiceField(Stage.choices)
+    mail_problem = serializers.CharField()
+
+
+class StageQuery(Input):
+    stage = optional_choice(Stage.choices)
+
+
+@operation(CHAIRS, AskedPersonSerializer, takes=StageQuery, paged=True)
+def list_asked_people(viewer: Viewer, pk: int, stage: str) -> list[Person]:
+    """List who was asked to grade, and how far they are"""
+    batch = _batch(viewer, pk)
+    audit.record_glance(viewer, f"Saw who was asked to grade in {batch.name}")
+    return [person for person in progress_of(viewer, batch).people if stage in ("", person.stage)]
+
+
+@operation(CHAIRS, JobSerializer, status=202)
+def remind(viewer: Viewer, pk: int) -> Job:
+    """Remind those who have reviews left"""
+    batch = _batch(viewer, pk)
+    mail.call_reminder(batch)
+    return start_sync(viewer, batch)
+
+
+@operation(CHAIRS, downloads=True)
+def make_mail_merge(viewer: Viewer, pk: int) -> FileResponse:
+    """Make the graders' sign-in links, as a CSV file for a mail merge"""
+    table = mail.mail_merge(viewer, _batch(viewer, pk))
+    return attachment(f"{viewer.venue.slug}-batch-{pk}-links.csv", lambda file: write_csv(table, file))
+
+
+class ReleaseSerializer(serializers.Serializer):
+    released_at = serializers.DateTimeField(allow_null=True)
+    ready = serializers.IntegerField(allow_null=True, help_text="Until then, how many would get feedback.")
+
+
+class NewRelease(Input):
+    note = optional_text("To all reviewers.", max_length=2000)
+
+
+@operation(CHAIRS, ReleaseSerializer)
+def get_feedback_release(viewer: Viewer) -> FeedbackRelease | dict[str, int]:
+    """Say whether reviewers have had their feedback"""
+    return feedback.release_of(viewer.venue) or {"ready": feedback.count_ready(viewer)}
+
+
+@operation(CHAIRS, ReleaseSerializer, takes=NewRelease, status=201)
+def release_feedback(viewer: Viewer, note: str) -> FeedbackRelease:
+    """Release pooled feedback to reviewers
+
+    It can be done only once.
+    """
+    return feedback.release_feedback(viewer, note)
+
+
+def _batch(viewer: Viewer, pk: int) -> Batch:
+    return get_object_or_404(rules.peer_batches(viewer.venue), pk=pk)

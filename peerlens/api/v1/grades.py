@@ -1,0 +1,101 @@
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from grading.grades import visible_grades, why_unused
+from grading.models import Grade, Grader
+from inference.assessment.tables import GRADER_FIGURES, count_by, countable_grades, visible_graders
+from inference.attention.actions import set_exclusion
+from inference.models.assessment import GraderAssessment
+from peerlens.api.fields import Input, optional_text
+from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
+from venues.access import Viewer
+
+
+class AnswersSerializer(serializers.ModelSerializer):
+    ratings = serializers.DictField(child=serializers.FloatField(), help_text="By criterion, from 1 to 4.")
+    quotes = serializers.DictField(
+        child=serializers.CharField(allow_null=True), help_text="By criterion; null is “no such passage”."
+    )
+
+    class Meta:
+        model = Grade
+        fields = ["version", "overall", "ratings", "quotes", "feedback"]
+
+
+class GradeSerializer(AnswersSerializer):
+    review_id = serializers.CharField(source="review.external_id")
+    grader_id = serializers.CharField(source="grader.external_id", help_text="For a member, a pseudonym.")
+    unused_because = serializers.SerializerMethodField(help_text="Empty if the models learn from it.")
+
+    class Meta(AnswersSerializer.Meta):
+        fields = ["id", "review_id", "grader_id", *AnswersSerializer.Meta.fields]
+        fields += ["excluded_reason", "unused_because"]
+
+    def get_unused_because(self, grade: Grade) -> str:
+        return why_unused(grade)
+
+
+class GradeQuery(Input):
+    review_id = optional_text()
+    grader_id = optional_text()
+
+
+class Exclusion(Input):
+    excluded_reason = serializers.CharField(
+        max_length=255, allow_blank=True, help_text="Why to leave it out. Empty counts it again."
+    )
+
+
+@operation(AREA_CHAIRS, GradeSerializer, takes=GradeQuery, paged=True)
+def list_grades(viewer: Viewer, review_id: str, grader_id: str) -> QuerySet[Grade]:
+    """List the current grades
+
+    Those of your own reviews are never among them.
+    """
+    grades = visible_grades(viewer).filter(current=True).order_by("pk")
+    if review_id:
+        grades = grades.filter(review__in=viewer.venue.reviews.filter(external_id=review_id))
+    if grader_id:
+        grades = grades.filter(grader__in=viewer.venue.graders.filter(external_id=grader_id))
+    return grades.prefetch_related("review", "grader")
+
+
+@operation(CHAIRS, GradeSerializer, takes=Exclusion)
+def change_grade(viewer: Viewer, pk: int, excluded_reason: str) -> Grade:
+    """Leave a grade out of the models, or count it again"""
+    grade = get_object_or_404(visible_grades(viewer), pk=pk, current=True)
+    set_exclusion(viewer, grade, excluded_reason)
+    return grade
+
+
+class GraderFiguresSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = GraderAssessment
+        fields = GRADER_FIGURES
+
+
+class GraderSerializer(serializers.ModelSerializer):
+    grader_id = serializers.CharField(source="external_id")
+    n_grades = serializers.SerializerMethodField()
+    figures = GraderFiguresSerializer(source="assessment", allow_null=True)
+
+    class Meta:
+        model = Grader
+        fields = ["grader_id", "source", "n_grades", "figures"]
+
+    @cached_property
+    def counts(self) -> dict[int, int]:
+        page = countable_grades(self.context["viewer"]).filter(grader__in=self.parent.instance)
+        return count_by(page, "grader_id")
+
+    def get_n_grades(self, grader: Grader) -> int:
+        return self.counts.get(grader.pk, 0)
+
+
+@operation(CHAIRS, GraderSerializer, paged=True)
+def list_graders(viewer: Viewer) -> QuerySet[Grader]:
+    """List graders with their bias and reliability"""
+    return visible_graders(viewer).select_related("assessment").order_by("external_id")
