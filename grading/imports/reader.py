@@ -9,13 +9,14 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.importers.cells import quoted
 from venues.importers.containers.sources import Source
-from venues.importers.containers.text import Text
-from venues.importers.reading import each_file, open_file, read_sheets, reading
+from venues.importers.containers.text import Text, Unrecognised
+from venues.importers.reading import read_each
 from venues.importers.records import Skipped
 from venues.importers.scales import read_score
 from venues.importers.tables import Layout, Row, Table
 
 EXPECTED = f"Grades need grader_id, review_id, and grade or all eight criteria ({', '.join(CRITERIA)})."
+REPEATED = "a later row has the same grader and review, and the last row counts"
 UNRATED = (None,) * len(CRITERIA)
 # A spreadsheet may have rounded the overall grade.
 ROUNDING = 0.051
@@ -33,23 +34,20 @@ class GradeRecord:
 class GradeFile:
     grades: dict[tuple[str, str], GradeRecord] = field(default_factory=dict)  # by grader and review
     files: list[tuple[str, str]] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)  # with the review's id in place of the paper's
     notes: list[str] = field(default_factory=list)
-    # The `paper` of each skipped row is its review's id until the service knows the paper.
-
-
-REPEATED = "a later row has the same grader and review, and the last row counts"
 
 
 def read_grades(sources: Sequence[Source], progress: Progress = silent) -> GradeFile:
     found = GradeFile()
-    for source in each_file(sources, found):
-        with reading(source, found):
-            content = open_file(source, found)
-            if isinstance(content, Text):
-                raise UserError(f"{source.name}: is JSON. Grades are read from CSV, TSV or xlsx. {EXPECTED}")
-            read_sheets(content, [LAYOUT], found, EXPECTED, progress)
+    read_each(sources, [LAYOUT], found, EXPECTED, progress, _refuse_json)
+    if not found.grades:
+        raise UserError(f"{found.files[0][0]}: no row has a grade.")
     return found
+
+
+def _refuse_json(text: Text) -> None:
+    raise Unrecognised(f"{text.name}: is JSON. Grades are read from CSV, TSV or xlsx. {EXPECTED}")
 
 
 def _read(table: Table, found: GradeFile) -> None:

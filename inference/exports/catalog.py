@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
-from django.utils.module_loading import import_string
-
+from inference.assessment.tables import graders_table, reviews_table
 from inference.exports import hotcrp, openreview, tables, writers
 from inference.exports.table import Table
+from inference.ranking.tables import ranking_table, review_ranking_table
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -30,25 +30,21 @@ class Format:
     how: str = ""
 
 
-def _later(path: str) -> Callable[[Viewer], Table]:
-    return lambda viewer: import_string(path)(viewer)
-
-
 EXPORTS = {
     "reviews": Export(
         "Reviews",
         "Each review's score, its quality by the grades, the model's figures and its flags.",
-        _later("inference.assessment.tables.reviews_table"),
+        reviews_table,
     ),
     "ranking": Export(
         "Ranking",
         "Each paper's rank, its 90% interval and its chance of a place within the slots.",
-        _later("inference.ranking.tables.ranking_table"),
+        ranking_table,
     ),
     "graders": Export(
         "Graders",
         "Each grader's number of grades, bias and reliability.",
-        _later("inference.assessment.tables.graders_table"),
+        graders_table,
         chairs_only=True,
     ),
     "grades": Export(
@@ -59,6 +55,12 @@ EXPORTS = {
     ),
     "decisions": Export(
         "Decisions", "Each paper's status and the decision that the chairs recorded.", tables.decisions_table
+    ),
+    "review-ranking": Export(
+        "Ranking of reviews",
+        "The graded reviews in order of quality, with intervals.",
+        review_ranking_table,
+        chairs_only=True,
     ),
     "research": Export(
         "Grades for research",

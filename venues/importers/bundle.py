@@ -37,6 +37,7 @@ class Bundle:
         self.relations: dict[RelationRecord, str] = {}  # see `relate`
         self.ratings: list[RatingRecord] = []
         self.fields: dict[str, Field] = {}
+        self.columns: dict[str, set[str]] = {}  # the fields of each table that is taken to hold reviews
         self.paper_aliases: dict[str, str] = {}
         self.person_aliases: dict[str, str] = {}
         self.dropped_papers: dict[str, str] = {}  # with the reason, which their reviews then share

@@ -8,7 +8,7 @@ from jobs.errors import UserError
 from venues.importers import limits
 
 BLANKS = {"", "-", "–", "—", "n/a", "na", "nan", "null", "none", "undefined"}
-WHOLE_WITH_POINT = re.compile(r"(\d+)[.,]0+")
+AS_A_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[, ]\d{3})+|\d+)(?:[.,]0{1,2})?")
 ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+|#(N/A|REF!|NAME\?|VALUE!|DIV/0!)")
 FORMULA_GUARD = re.compile(r"'(?=[=+\-@])")
 EMAIL = re.compile(r"(?:[^<>]*<|mailto:)?([^\s@<>,;]+@[^\s@<>,;]+)>?")
@@ -22,7 +22,7 @@ def clean(text: str, where: str) -> str:
     if len(text) > limits.MAX_FIELD:
         raise limits.field_too_long(where)
     # PostgreSQL cannot store NUL.
-    return unicodedata.normalize("NFC", text.replace("\0", "")).strip()
+    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\xa0", " ")).strip()
 
 
 @lru_cache(maxsize=4096)
@@ -42,10 +42,12 @@ def is_blank(text: str) -> bool:
 
 
 def identifier(text: str, where: str) -> str:
-    """An id as it was before a spreadsheet made `17.0` of it."""
+    """An id as it was before a spreadsheet made `17.0` or `1,700` of it."""
+    if text.isascii() and text.isalnum() and len(text) <= limits.MAX_ID:  # nearly all, so worth the short cut
+        return text
     text = " ".join(text.translate(INVISIBLE).split())
-    if whole := WHOLE_WITH_POINT.fullmatch(text):
-        text = whole[1]
+    if whole := AS_A_NUMBER.fullmatch(text):
+        text = "".join(str(int(digit)) for digit in whole[1] if digit.isdecimal())
     if ROUNDED_BY_SPREADSHEET.fullmatch(text):
         raise UserError(
             f"{where}: a spreadsheet has turned an id into {text}, and the id is lost. "

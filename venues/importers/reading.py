@@ -1,7 +1,6 @@
 """Detects what each file is from its content, and has it read."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from jobs.errors import UserError
@@ -33,36 +32,43 @@ class Collector(Protocol):
 
 def read_files(sources: Sequence[Source], bundle: Bundle, progress: Progress = silent) -> None:
     """Fill `bundle` from a conference's files."""
-    for source in each_file(sources, bundle):
-        with reading(source, bundle):
-            content = open_file(source, bundle)
-            if isinstance(content, Text):
-                _read_json(content, bundle, progress)
-            else:
-                read_sheets(content, formats.LAYOUTS, bundle, EXPECTED, progress)
+    read_each(
+        sources, formats.LAYOUTS, bundle, EXPECTED, progress, lambda text: _read_json(text, bundle, progress)
+    )
     bundle.join()
 
 
-def each_file(sources: Sequence[Source], into: Collector) -> Iterator[Source]:
-    for_nothing = f"{', '.join(source.name for source in sources)}: nothing in it can be imported."
-    yield from unpack(sources)
-    if not into.files:
-        raise UserError(" ".join([for_nothing, *into.notes[:3]]))
+def read_each(
+    sources: Sequence[Source],
+    layouts: Sequence[Layout],
+    into: Collector,
+    expected: str,
+    progress: Progress,
+    read_json: Callable[[Text], None],
+) -> None:
+    """Every file that was named must be of use, though not everything in an archive need be."""
+    for source, parts in zip(sources, unpack(sources), strict=True):
+        unused = []
+        for part in parts:
+            try:
+                with unpacking(part.name):
+                    content = _open_file(part, into)
+                    if isinstance(content, Text):
+                        read_json(content)
+                    else:
+                        _read_sheets(content, layouts, into, expected, progress)
+            except Unrecognised as error:
+                unused.append(error)
+        if len(unused) == len(parts):
+            raise (
+                unused[0]
+                if len(parts) == 1
+                else UserError(f"{source.name}: nothing in it can be imported. {expected}")
+            )
+        into.notes += map(_left_out, unused)
 
 
-@contextmanager
-def reading(source: Source, into: Collector) -> Iterator[None]:
-    """An archive may hold files of no use, but a file that was named must be read."""
-    try:
-        with unpacking(source.name):
-            yield
-    except Unrecognised as error:
-        if not source.packed:
-            raise
-        into.notes.append(_left_out(error))
-
-
-def open_file(source: Source, into: Collector) -> Text | Iterator[Sheet]:
+def _open_file(source: Source, into: Collector) -> Text | Iterator[Sheet]:
     """The file's sheets or, if it is JSON, its text."""
     if is_workbook(source):
         return workbook_sheets(source, into.notes)
@@ -74,7 +80,7 @@ def open_file(source: Source, into: Collector) -> Text | Iterator[Sheet]:
     return text if start.startswith(("{", "[")) else iter([delimited(text)])
 
 
-def read_sheets(
+def _read_sheets(
     sheets: Iterator[Sheet], layouts: Sequence[Layout], into: Collector, expected: str, progress: Progress
 ) -> None:
     """Read every sheet that has one of `layouts`. At least one must."""

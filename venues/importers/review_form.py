@@ -23,6 +23,12 @@ class ReviewForm:
         try:
             self.confidence = _confidence_fields(bundle, choices, earlier)
             self.score = _score_fields(bundle, choices, earlier)
+            for table, names in bundle.columns.items():
+                if names.isdisjoint(self.score):
+                    raise ChoiceNeeded(
+                        f"{table}: holds reviews, but has no column {listed(self.score)}. If its score "
+                        "has another name, choose that field too (--score FIELD)."
+                    )
         finally:
             self.confidence = [name for name in self.confidence if name not in self.score]
             rest = sorted(bundle.fields.keys() - {*self.score, *self.confidence}, key=fields.reading_order)

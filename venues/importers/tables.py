@@ -61,7 +61,7 @@ class Row:
         return cells.identifier(self.text(purpose), self.where)
 
     def needed_id(self, purpose: str) -> str:
-        if key := self.id(purpose):
+        if not cells.is_blank(key := self.id(purpose)):
             return key
         raise UserError(f"{self.where}: {cells.quoted(self.table.column_name(purpose))} is empty.")
 

@@ -30,6 +30,7 @@ class PeoplePlan:
         self.changes: list[Change] = []
         self.promoted: list[Member] = []
         self._new: list[Member] = []
+        self._anonymous: list[Member] = []
         self._changed: dict[int, Member] = {}
         self._absorbed: dict[int, Member] = {}  # stored members who turn out to be someone else
         self.members = {key: self._member(record) for key, record in bundle.people.items()}
@@ -39,7 +40,7 @@ class PeoplePlan:
         self.members = {key: self.after(member) or member for key, member in self.members.items()}
 
     def as_stored(self, pk: int | None) -> Member | None:
-        return self._by_pk.get(pk)
+        return self._by_pk.get(pk or 0)
 
     def after(self, member: Member | None) -> Member | None:
         """Whom a member will be after the import: themselves, unless they turn out to be someone else."""
@@ -60,7 +61,9 @@ class PeoplePlan:
         if member is None:
             member = Member(venue=self.venue, external_id=record.key, role=Role.NONE)
             self._fill(member, record)
-            if not record.anonymous:
+            if record.anonymous:
+                self._anonymous.append(member)
+            else:
                 self.changes.append(Change("person", "added", record.key, detail=member.get_role_display()))
             self._new.append(member)
             return member
@@ -108,11 +111,13 @@ class PeoplePlan:
             Change("person", "changed", into.external_id, detail="joined with another record")
         )
 
-    def write(self) -> None:
+    def write(self, in_use: list[Member]) -> None:
+        """An anonymous signature becomes a member only if it is `in_use`: its writer may be known already."""
+        unused = {id(member) for member in self._anonymous} - {id(member) for member in in_use}
         # Addresses are unique, so those that move are let go first.
         for batch in batches([*self._absorbed, *self._changed]):
             Member.objects.filter(pk__in=batch).update(email="")
-        Member.objects.bulk_create(self._new, BATCH)
+        Member.objects.bulk_create([member for member in self._new if id(member) not in unused], BATCH)
         update_objects(Member, FIELDS, (m for pk, m in self._changed.items() if pk not in self._absorbed))
 
     def finish(self) -> None:

@@ -119,17 +119,17 @@ class Plan:
             venue.levels = [[level.value, level.label] for level in self.scale.levels]
             venue.cut, venue.cut_is_borderline = self.scale.cut, self.scale.borderline
         self.form.remember(self.bundle, self.choices, self.kept)
-        self.kept.decisions |= self.choices.decisions
+        named = set(map(squash, self.choices.decisions))
+        chosen = {label: meaning for label, meaning in self.papers.meanings.items() if squash(label) in named}
+        self.kept.decisions |= chosen
         outcomes = {
-            label: meaning if meaning in Paper.Outcome.values else ""
-            for label, meaning in self.papers.meanings.items()
-            if squash(label) in map(squash, self.choices.decisions)
+            label: meaning if meaning in Paper.Outcome.values else "" for label, meaning in chosen.items()
         }
         confirmed = venue.import_settings.get(CONFIRMED, {}) | outcomes
         venue.import_settings |= asdict(self.kept) | {CONFIRMED: confirmed}
         venue.save()
         self.papers.write()
-        self.people.write()
+        self.people.write(self.reviews.writers() + self.relations.members())
         self.relations.write()
         self.reviews.write(venue, self.papers.papers, progress)
         self.people.finish()

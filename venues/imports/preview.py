@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
-from django.apps import apps
-from django.utils.module_loading import import_string
+from django.db.models import F
 
 from venues.bulk import batches
 from venues.importers import fields
@@ -13,8 +12,8 @@ from venues.importers.decisions import MEANINGS
 from venues.importers.records import ReviewRecord, Skipped
 from venues.importers.review_form import compose, first_answer, holds_levels
 from venues.imports.plan import Plan
-
-index_names, mask = import_string("grading.masking.index_names"), import_string("grading.masking.mask")
+from venues.masking import index_names, mask
+from venues.models import Review
 
 LISTED = 200
 SEARCHED_FOR_EXAMPLES = 500
@@ -128,7 +127,8 @@ def _remarks(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[
 
 
 def _fields(plan: Plan, reviews: list[ReviewRecord]) -> list[dict[str, Any]]:
-    form, examples = plan.form, {}
+    form = plan.form
+    examples: dict[str, str] = {}
     for review in reversed(reviews[:SEARCHED_FOR_EXAMPLES]):
         examples |= plan.bundle.answers(review)
     uses = {"score": form.score, "confidence": form.confidence, "shown": form.shown, "hidden": form.hidden}
@@ -181,17 +181,13 @@ def _stale_grades(plan: Plan, hidden: set[str]) -> int:
     """The grades that count now and will not, because their review's text changes."""
     if plan.reviews is None:
         return 0
-    edited = {
-        old.pk: old.text
+    edited = [
+        old.pk
         for key, old in plan.reviews.stored.items()
-        if old.text != plan.reviews.after[key].text and old.paper not in hidden
-    }
-    grades = apps.get_model("grading", "Grade").objects.filter(current=True)
-    return sum(
-        edited[review] == digest
-        for batch in batches(edited)
-        for review, digest in grades.filter(review_id__in=batch).values_list("review_id", "text__digest")
-    )
+        if old.pk and old.text != plan.reviews.after[key].text and old.paper not in hidden
+    ]
+    graded = Review.objects.filter(grades__current=True, grades__text=F("text"))
+    return sum(graded.filter(pk__in=batch).count() for batch in batches(edited))
 
 
 def summary(preview: Preview) -> str:

@@ -60,6 +60,9 @@ class RelationPlan:
         }:
             bundle.note(f"The relations name people whom nothing else names: {listed(sorted(strangers))}.")
 
+    def members(self) -> list[Member]:
+        return list(self._given.values())
+
     def write(self) -> None:
         for batch in batches(self._gone.values()):
             Relation.objects.filter(pk__in=batch).delete()

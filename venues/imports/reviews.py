@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 from jobs.errors import UserError
 from jobs.progress import Progress
@@ -50,7 +51,7 @@ class State:
 
 def stored_reviews(venue: Venue, people: PeoplePlan) -> dict[str, State]:
     labels = dict(venue.levels)
-    rows = Review.objects.filter(venue_id=venue.pk or 0).order_by("pk").values_list(
+    rows: Any = Review.objects.filter(venue_id=venue.pk or 0).order_by("pk").values_list(
         "pk", "external_id", "paper__external_id", "reviewer_id", "delegated_by_id", "score", "confidence",
         "text__digest", "remarks__digest", "ratings", "removed",
     )  # fmt: skip
@@ -180,6 +181,9 @@ class ReviewPlan:
                 self.bundle.skip(rating.where, "rates a review that is not in the venue", rating.paper)
         for key, labels in found.items():
             self.after[key].ratings = sorted(filter(None, labels))
+
+    def writers(self) -> list[Member]:
+        return [state.reviewer for state in self._to_write if state.reviewer]
 
     def write(self, venue: Venue, papers: dict[str, Paper], progress: Progress) -> None:
         text_ids = self._write_texts(venue, progress)

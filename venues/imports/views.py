@@ -54,9 +54,9 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         return redirect("imports:upload", viewer.venue.slug)
     if outdated and action and not upload.imported:
         return _check(viewer, upload)
-    if outdated:
+    if outdated or upload.preview is None:
         return render(request, "imports/outdated.html", {"upload": upload})
-    shown: Preview = upload.preview  # type: ignore[assignment]
+    shown: Preview = upload.preview
     form = ChoicesForm(shown, Choices(**upload.choices), request.POST if action else None)
     if not upload.imported and form.is_valid():
         upload.choices = asdict(form.choices())

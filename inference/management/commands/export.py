@@ -3,12 +3,13 @@ import sys
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from inference.exports.catalog import EXPORTS, FORMATS, write_export
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.access import Viewer
+from venues.files import private_file
 from venues.services import get_venue
 
 
@@ -31,16 +32,9 @@ class Command(PeerlensCommand):
             write_export(viewer, options["table"], options["format"], whole)
             whole.seek(0)
             if output:
-                _save(whole, Path(output))
+                with private_file(Path(output)) as file:
+                    shutil.copyfileobj(whole, file)
             elif "stdout" in options:  # a caller's own text stream
                 self.stdout.write(whole.read().decode(), ending="")
             else:
                 shutil.copyfileobj(whole, sys.stdout.buffer)
-
-
-def _save(content: IO[bytes], path: Path) -> None:
-    try:
-        with path.open("wb") as file:
-            shutil.copyfileobj(content, file)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be written ({error.strerror}).") from error

@@ -1,9 +1,10 @@
 """The objects of a JSON or JSON lines file, one at a time, however they are nested."""
 
-import codecs
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import Any
 
 import ijson
 
@@ -55,13 +56,16 @@ def top_level(text: Text, key: str) -> Any:
 
 
 @contextmanager
-def _utf8(text: Text) -> Iterator[IO[bytes]]:
-    with text.source.open() as file:
+def _utf8(text: Text) -> Iterator[object]:
+    """The file as the parser wants it, whatever its encoding."""
+    with text.open() as file:
         try:
-            yield file if text.encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", text.encoding)
+            yield SimpleNamespace(read=lambda size: file.read(size // 4).encode())
         except (ijson.JSONError, UnicodeError) as error:
-            cause = str(error).strip().splitlines()[0][:120]
-            raise UserError(f"{text.name}: the JSON is damaged or cut short ({cause}).") from error
+            cause = re.search(r"[a-z]+ error: [\w '(),-]*", str(error))
+            raise UserError(
+                f"{text.name}: the JSON is damaged or cut short ({cause[0] if cause else 'unreadable'})."
+            ) from error
 
 
 def as_cell(value: Any, where: str) -> str:

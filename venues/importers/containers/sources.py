@@ -32,7 +32,6 @@ class Source:
     name: str
     size: int
     open: Callable[[], IO[bytes]]
-    packed: bool = False  # one of an archive's members, which need not all be of use
 
     @classmethod
     def from_path(cls, path: Path, name: str = "") -> Self:
@@ -71,18 +70,18 @@ def is_workbook(source: Source) -> bool:
     return source.head(4) == OLD_EXCEL
 
 
-def unpack(sources: Sequence[Source]) -> list[Source]:
-    """Replace each archive by its members. Their sizes are checked before any is read."""
+def unpack(sources: Sequence[Source]) -> list[list[Source]]:
+    """The files that each source is or holds. Their sizes are checked before any is read."""
     files, total = [], 0
     for source in sources:
         limits.check_size(source.name, source.size)
         with unpacking(source.name):
             if source.head(4) in ZIP:
                 parts = members(source)
-                files += [source] if is_workbook(source) else _useful(source, parts)
+                files.append([source] if is_workbook(source) else _useful(source, parts))
             else:
                 parts = [_gunzipped(source) if source.head(2) == GZIP else source]
-                files += parts
+                files.append(parts)
         total += sum(part.size for part in parts)
         limits.check_size(source.name, total)
     return files
@@ -96,7 +95,7 @@ def members(source: Source) -> list[Source]:
         raise UserError(f"{source.name}: is protected by a password. Save it again without one.")
     _check_unpacked_size(source, sum(entry.file_size for entry in entries))
     return [
-        Source(f"{source.name}/{entry.filename}", entry.file_size, partial(_open_member, source, entry), True)
+        Source(f"{source.name}/{entry.filename}", entry.file_size, partial(_open_member, source, entry))
         for entry in entries
         if not entry.is_dir()
     ]
@@ -110,6 +109,8 @@ def _entries(source: Source) -> list[zipfile.ZipInfo]:
 def _useful(source: Source, parts: list[Source]) -> list[Source]:
     if any(part.name.endswith("/word/document.xml") for part in parts):
         raise UserError(f"{source.name}: is a Word document, not an export of reviews.")
+    if any(part.name.endswith("/venues.Venue.jsonl") for part in parts):
+        raise UserError(f"{source.name}: is the archive of a whole venue. Use `peerlens import-archive`.")
     # macOS adds a hidden twin of every file.
     files = [part for part in parts if not PurePosixPath(part.name).name.startswith(".")]
     if not files:
@@ -119,6 +120,10 @@ def _useful(source: Source, parts: list[Source]) -> list[Source]:
 
 def _check_unpacked_size(source: Source, size: int) -> None:
     limits.check_size(source.name, size)
+    check_compression(source, size)
+
+
+def check_compression(source: Source, size: int) -> None:
     if size > max(SURELY_HARMLESS, MAX_COMPRESSION * source.size):
         raise UserError(
             f"{source.name}: unpacks to more than {MAX_COMPRESSION} times its size, as a ZIP bomb does "

@@ -39,6 +39,7 @@ def _questions(table: Table, bundle: Bundle) -> dict[str, tuple[int | None, int 
 
 def read_reviews(table: Table, bundle: Bundle) -> None:
     questions = _questions(table, bundle)
+    bundle.columns[table.sheet.where] = {bundle.field(name).name for name in questions}
     for row in table:
         paper = _add_paper(row, bundle, table.sheet.name or None)
         answers = {

@@ -17,7 +17,7 @@ from venues.importers.tables import Layout, Table
 
 PAPER_NUMBER = re.compile(r"/(?:Submission|Paper|paper)(\d+)/")
 ANONYMOUS = re.compile(r".+/[A-Za-z_]+\d+/(AnonReviewer\d+|[A-Za-z_]*Reviewer_\w+|Area_Chair_?\w+)")
-AREA_CHAIRS = re.compile(r".+/[A-Za-z_]+(\d+)/Area_Chairs")
+COMMITTEE = re.compile(r".+/[A-Za-z_]+(\d+)/(Area_Chairs|Reviewers)")
 COPIES = {"revisions", "original", "overwriting", "edits"}
 DECISIONS = {"Decision", "Acceptance_Decision", "acceptance"}
 GONE = {"Withdrawn": "Withdrawn", "Desk_Rejected": "Desk Rejected"}
@@ -147,25 +147,28 @@ class Reader:
     def _group(self, group: str, members: list[Any]) -> None:
         where = f"{self.text.name}, group {group[-60:]}"
         people = [as_cell(member, where) for member in members]
-        if group.startswith("~"):  # a profile: its members are the person's other ids and addresses
-            addresses = [cells.email(member, where) for member in people if "@" in member]
-            self.bundle.add_person(PersonRecord(group, addresses[0] if addresses else ""), where)
-            self.bundle.person_aliases |= {other: group for other in people + addresses if other != group}
-        elif found := AREA_CHAIRS.fullmatch(group):
+        if found := COMMITTEE.fullmatch(group):
+            role, kind = ("reviewer", "assigned") if found[2] == "Reviewers" else ("area_chair", "area_chair")
             for member in people:
-                self.bundle.relate(found[1], self._person(member, "area_chair", where), "area_chair")
+                self.bundle.relate(found[1], self._person(member, role, where), kind)
         elif ANONYMOUS.fullmatch(group) and people and people[0]:
             role = "area_chair" if "/Area_Chair" in group else "reviewer"
             self.bundle.person_aliases[group] = self._person(people[0], role, where)
 
     def _edge(self, edge: Object) -> None:
         where = self.text.name
-        invitation, paper = as_cell(edge.get("invitation"), where), as_cell(edge["head"], where)
-        if invitation.endswith(("/Conflict", "/Assignment")) and not edge.get("ddate"):
+        invitation, head = as_cell(edge.get("invitation"), where), as_cell(edge["head"], where)
+        if edge.get("ddate"):
+            return
+        if invitation.endswith("/Preferred_Emails"):
+            record = _person(head, "", where)
+            record.email = cells.email(as_cell(edge["tail"], where), where)
+            self.bundle.add_person(record, where)
+        elif invitation.endswith(("/Conflict", "/Assignment")):
             assigned = "area_chair" if "Area_Chairs/" in invitation else "assigned"
             person = self._person(as_cell(edge["tail"], where), "", where)
             self.bundle.relate(
-                paper, person, "conflict" if invitation.endswith("/Conflict") else assigned, where
+                head, person, "conflict" if invitation.endswith("/Conflict") else assigned, where
             )
 
 

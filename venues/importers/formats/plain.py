@@ -84,7 +84,7 @@ def _unwrapped(cell: str) -> str:
 def read_reviews(table: Table, bundle: Bundle) -> None:
     first = len(bundle.reviews)
     for row in table:
-        answers = {}
+        answers: dict[str, str] = {}
         for name, cell in row.others().items():
             # Text pasted from EasyChair brings the remarks to the committee along.
             if "(CONFIDENTIAL" in cell:
@@ -94,6 +94,8 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
         paper, reviewer = _add_paper(row, bundle), _add_person(row, bundle, "reviewer")
         bundle.add_review(ReviewRecord(row.where, paper, row.id("review"), reviewer), answers)
     _qualify_numbers_within_papers(bundle.reviews[first:], bundle)
+    _doubt_numbered_reviewers(bundle.reviews[first:], bundle)
+    bundle.columns[table.sheet.where] = {bundle.field(name).name for name in table.other_columns.values()}
     if "name" in table.places and not {"person", "email"} & table.places.keys():
         bundle.note(
             f"{table.sheet.where} names reviewers but has no reviewer_id or email, so none is linked."
@@ -107,6 +109,16 @@ def _qualify_numbers_within_papers(reviews: list[ReviewRecord], bundle: Bundle) 
         for review in reviews:
             review.key = f"{review.paper}-{review.key}"
         bundle.note("Review ids start again with each paper, so each was prefixed with its paper's id.")
+
+
+def _doubt_numbered_reviewers(reviews: list[ReviewRecord], bundle: Bundle) -> None:
+    papers = {review.paper for review in reviews}
+    for reviewer, count in Counter(review.reviewer for review in reviews).most_common(1):
+        if reviewer and count > max(20, 0.7 * len(papers)):
+            bundle.note(
+                "One reviewer id is on nearly every paper. If the ids only number each paper's reviewers, "
+                "remove that column: an id must stand for one person throughout."
+            )
 
 
 def _holds_reviews(table: Table, bundle: Bundle) -> bool:

@@ -1,1 +1,0 @@
-from venues.masking import index_names, mask  # noqa: F401

@@ -1,0 +1,55 @@
+import os
+import re
+import sys
+from argparse import ArgumentParser
+from getpass import getpass
+from pathlib import Path
+from typing import Any
+
+from jobs.commands import PeerlensCommand
+from jobs.errors import UserError
+from venues.files import private_file
+from venues.importers.pull import LEGACY_URL, URL, Login, Puller
+
+
+class Command(PeerlensCommand):
+    help = """Fetch a venue from OpenReview into one file to import.
+
+    Sign in as a program chair: set OPENREVIEW_TOKEN, or OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD, or
+    answer the prompt."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("venue_id", metavar="VENUE_ID", help="such as Example.org/2027/Conference")
+        parser.add_argument("--output", "-o", metavar="FILE", help="default: the venue's id, with .json")
+        parser.add_argument(
+            "--url",
+            default=os.environ.get("OPENREVIEW_API_BASEURL_V2", URL),
+            help=f"the API's address (default: {URL})",
+        )
+        parser.add_argument("--legacy-url", help="the address of API v1, if --url is not the default")
+
+    def prepare_database(self) -> None:
+        """This command uses none."""
+
+    def handle(self, **options: Any) -> None:
+        url = options["url"].rstrip("/")
+        # Credentials that were meant for another host must not go to the default one.
+        login = _login(url, options["legacy_url"] or (LEGACY_URL if url == URL else url))
+        path = Path(options["output"] or re.sub(r"[^\w-]+", "-", options["venue_id"]).strip("-") + ".json")
+        with private_file(path, "w") as file, self.progress() as progress:
+            puller = Puller(options["venue_id"], login, progress)
+            puller.write(file)
+        for warning in puller.warnings:
+            self.warn(warning)
+        self.say(f"Wrote {len(puller.forums):,} submissions and {puller.reviews:,} reviews to {path}.")
+        self.say("It names reviewers and authors, so keep it private.")
+
+
+def _login(url: str, legacy_url: str) -> Login:
+    if token := os.environ.get("OPENREVIEW_TOKEN"):
+        return Login(url, legacy_url, token)
+    username, password = os.environ.get("OPENREVIEW_USERNAME"), os.environ.get("OPENREVIEW_PASSWORD")
+    if not (username and password) and not sys.stdin.isatty():
+        raise UserError("Set OPENREVIEW_TOKEN, or OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD.")
+    username = username or input("OpenReview email: ")
+    return Login(url, legacy_url, None, username, password or getpass("Password: "))
