@@ -38,8 +38,6 @@ class _Review(NamedTuple):
 
 @dataclass
 class GradeImport:
-    """What was done, as far as the importer's conflicts let them know."""
-
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -49,6 +47,8 @@ class GradeImport:
         lines = [f"Grades: {counts}."]
         if repeats := sum(row.reason == REPEATED for row in self.skipped):
             lines.append(f"Repeated (grader, review) pairs: {repeats:,}. The last row of each counts.")
+        if left := self.counts["out of reach"]:
+            lines.append(f"Left for another chair, being of your own reviews or your conflicts: {left:,}.")
         if self.counts["own"]:
             lines.append(f"Stored but excluded: {self.counts['own']:,}. {OWN_WORK}.")
         return "\n".join(
@@ -69,13 +69,15 @@ def import_grades(
 
 
 def _store(viewer: Viewer, found: GradeFile) -> GradeImport:
-    venue, hidden = viewer.venue, viewer.conflicted_paper_ids
-    reviews = {key: _Review(*row) for key, *row in venue.reviews.values_list("external_id", *_Review._fields)}
-    for (_, key), record in found.grades.items():
-        if key not in reviews:
-            hint = "Check the id." if reviews else "Import the reviews first."
-            raise UserError(f"{record.where}: {venue.slug} has no review {quoted(key)}. {hint}")
-    graders = _graders(venue, {grader for grader, _ in found.grades})
+    venue = viewer.venue
+    reviews = _reviews_in_reach(viewer, found)
+    done = GradeImport(
+        skipped=[row for row in found.skipped if not row.paper or row.paper in reviews], notes=found.notes
+    )
+    grades = {pair: record for pair, record in found.grades.items() if pair[1] in reviews}
+    done.counts["out of reach"] = len(found.grades) - len(grades)
+    graders = _graders(venue, {grader for grader, _ in grades})
+    collected_here = set(venue.graders.exclude(source="import").values_list("pk", flat=True))
     members = _members(venue, graders)
     conflicts = set(
         Relation.objects.filter(paper__venue=venue, kind__in=Relation.CONFLICTING).values_list(
@@ -83,31 +85,25 @@ def _store(viewer: Viewer, found: GradeFile) -> GradeImport:
         )
     )
     current = Grade.objects.filter(venue=venue, current=True)
-    stored = {
-        row[:2]: row[2:]
-        for row in current.values_list(
-            "grader_id", "review_id", "pk", "version", "excluded_reason", "overall", *CRITERIA
-        ).iterator()
-    }
-    done = GradeImport(notes=found.notes)
-    done.skipped = [
-        row for row in found.skipped if row.paper not in reviews or reviews[row.paper].paper_id not in hidden
-    ]
+    columns = ("grader_id", "review_id", "pk", "version", "excluded_reason", "overall", *CRITERIA)
+    stored = {row[:2]: row[2:] for row in current.values_list(*columns).iterator()}
     rows, revised = [], []
-    for (grader, key), record in found.grades.items():
+    for (grader, key), record in grades.items():
         review, member = reviews[key], members.get(grader)
-        counts = Counter[str]() if review.paper_id in hidden else done.counts
         pk, version, reason, *values = stored.pop((graders[grader], review.pk), (None, 0, ""))
         if pk and _same(record, values):
-            counts["unchanged"] += 1
+            done.counts["unchanged"] += 1
             continue
-        counts["revised" if pk else "added"] += 1
+        if graders[grader] in collected_here:
+            raise UserError(
+                f"{record.where}: {quoted(grader)} grades on this site, so a file cannot grade for them."
+            )
+        done.counts["revised" if pk else "added"] += 1
         revised += [pk] if pk else []
-        if member and (
-            member in (review.reviewer_id, review.delegated_by_id) or (review.paper_id, member) in conflicts
-        ):
+        wrote_it = member in (review.reviewer_id, review.delegated_by_id)
+        if member and (wrote_it or (review.paper_id, member) in conflicts):
             reason = OWN_WORK
-            counts["own"] += 1
+            done.counts["own"] += 1
         row = [venue.pk, review.pk, graders[grader], review.text_id, version + 1, reason or record.not_used]
         rows.append([*row, record.overall, *record.ratings])
     for batch in batches(revised):
@@ -116,6 +112,21 @@ def _store(viewer: Viewer, found: GradeFile) -> GradeImport:
     if rows:
         audit.record(viewer, audit.Action.CHANGED_DATA, f"Imported grades from {found.files[0][0]}")
     return done
+
+
+def _reviews_in_reach(viewer: Viewer, found: GradeFile) -> dict[str, _Review]:
+    """Not the importer's own reviews, or the counts would tell who graded them; nor those of conflicts."""
+    rows = viewer.venue.reviews.values_list("external_id", *_Review._fields)
+    reviews = {key: _Review(*row) for key, *row in rows}
+    for (_, key), record in found.grades.items():
+        if key not in reviews:
+            hint = "Check the id." if reviews else "Import the reviews first."
+            raise UserError(f"{record.where}: {viewer.venue.slug} has no review {quoted(key)}. {hint}")
+    return {
+        key: review
+        for key, review in reviews.items()
+        if review.paper_id not in viewer.conflicted_paper_ids and review.pk not in viewer.own_review_ids
+    }
 
 
 def _graders(venue: Venue, keys: set[str]) -> dict[str, int]:

@@ -49,7 +49,7 @@ EXPORTS = {
     ),
     "grades": Export(
         "Grades",
-        "Every grade with its ratings and quotations, and why it is not used if it is not.",
+        "Every grade with its ratings and quotations, and any reason why it does not count.",
         tables.grades_table,
         chairs_only=True,
     ),

@@ -14,13 +14,12 @@ from jobs.progress import Progress, silent
 from peerlens.archive import FORMAT, MANIFEST, VERSION
 from peerlens.archive.adjustments import NewIds, adjust
 from peerlens.archive.contents import archived_fields, archived_models
+from peerlens.json_rows import CONVERTED
 from venues.bulk import batches, update_rows
 from venues.importers.containers.sources import UNPACKING_ERRORS, Source, check_compression
 from venues.models import Venue
 from venues.services import SLUG
 
-# JSON has no type for these.
-CONVERTED = {"DateTimeField", "DateField", "DecimalField", "BinaryField", "UUIDField"}
 DAMAGE = (
     *UNPACKING_ERRORS,
     LookupError,

@@ -103,7 +103,7 @@ class Bundle:
             if len(self._field_by_spelling) >= limits.MAX_COLUMNS:
                 raise UserError(f"The reviews have more than {limits.MAX_COLUMNS:,} different fields.")
             same = (field for field in self.fields.values() if squash(field.name) == squash(name))
-            field = next(same, None) or Field(" ".join(name.split()))
+            field = next(same, None) or Field(" ".join(name.replace("\0", "").split()))
             self._field_by_spelling[name] = self.fields[field.name] = field
         return self._field_by_spelling[name]
 

@@ -12,7 +12,7 @@ MEANINGS = {
     "none": "Neither accepted nor rejected",
 }
 UNDECIDED = re.compile(
-    r"no decision|awaiting decision|undecided|pending|unspecified|under review|submitted|tbd"
+    r"no decision|awaiting decision|undecided|pending|unspecified|under review|submitted|active|tbd"
 )
 # The first that matches wins. An outcome that is hedged or lies elsewhere is left to the chair.
 GUESSES = [

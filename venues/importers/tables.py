@@ -86,15 +86,18 @@ class Table:
     row_count: int = 0
 
     def __post_init__(self) -> None:
-        named = set(self.places.values())
+        self.relocate(self.places)
+
+    def relocate(self, places: dict[str, int]) -> None:
+        """Say anew what the columns are for, where their cells tell more than their names."""
+        self.places, named = places, set(places.values())
         self.other_columns = {at: name for at, name in enumerate(self.header) if name and at not in named}
 
     def column_name(self, purpose: str) -> str:
         return self.header[self.places[purpose]]
 
-    def peek(self, purpose: str) -> str:
-        """That column's first filled cell, where the header alone does not tell two layouts apart."""
-        place = self.places[purpose]
+    def peek(self, place: int) -> str:
+        """A column's first filled cell, for where the header alone does not tell what it holds."""
         return next(filter(None, (row[place].strip() for _, row in self.first_rows if place < len(row))), "")
 
     def __iter__(self) -> Iterator[Row]:

@@ -35,8 +35,6 @@ class PaperPlan:
                 self._fill(paper, record)
                 self._new.append(paper)
                 self.changes.append(Change("paper", "added", key, key))
-        if any(record.decision == "" and self.papers[key].decision for key, record in bundle.papers.items()):
-            bundle.note("Papers that have a decision here and none in the files keep their decision.")
 
     def _meanings(self, bundle: Bundle, chosen: dict[str, str], earlier: dict[str, str]) -> dict[str, str]:
         """What each label means: as chosen now, as the venue has it, or as the export says or looks."""

@@ -117,7 +117,12 @@ class PeoplePlan:
         # Addresses are unique, so those that move are let go first.
         for batch in batches([*self._absorbed, *self._changed]):
             Member.objects.filter(pk__in=batch).update(email="")
-        Member.objects.bulk_create([member for member in self._new if id(member) not in unused], BATCH)
+        # In the files' order, the primary keys would tell who reviewed which paper.
+        new = sorted(
+            (member for member in self._new if id(member) not in unused),
+            key=lambda member: member.external_id,
+        )
+        Member.objects.bulk_create(new, BATCH)
         update_objects(Member, FIELDS, (m for pk, m in self._changed.items() if pk not in self._absorbed))
 
     def finish(self) -> None:

@@ -114,6 +114,8 @@ class Plan:
         if self.problem or self.reviews is None:
             raise ChoiceNeeded(self.problem)
         venue = self.venue
+        if venue.pk:
+            venue.refresh_from_db(from_queryset=Venue.objects.select_for_update(no_key=True))
         before = (venue.levels, venue.cut, venue.cut_is_borderline)
         if self.scale and (self.reviews.after or venue.cut is not None):
             venue.levels = [[level.value, level.label] for level in self.scale.levels]

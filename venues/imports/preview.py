@@ -112,6 +112,9 @@ def _remarks(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[
         remarks.append(
             f"Reviews without a score: {len(unscored):,} (first: {unscored[0]}). They are kept unscored."
         )
+    undecided = {key for key, paper in plan.bundle.papers.items() if paper.decision == ""} - hidden
+    if any(plan.papers.papers[key].decision for key in undecided):
+        remarks.append("Papers that have a decision here and none in the files keep their decision.")
     if reviews and plan.form.score and not plan.form.shown:
         remarks.append(
             "No text field is shown to graders. Reviews that have a text already keep it."
@@ -194,13 +197,25 @@ def summary(preview: Preview) -> str:
     """What changed, in a line for each kind of thing."""
     plurals = {"review": "Reviews", "paper": "Papers", "person": "People", "relation": "Relations"}
     lines = [
-        f"{plurals[what]}: "
-        + ", ".join(f"{count:,} {action}" for action, count in sorted(counts.items()))
-        + "."
-        for what, counts in preview["totals"].items()
+        f"{plural}: " + ", ".join(f"{count:,} {action}" for action, count in sorted(counts.items())) + "."
+        for what, plural in plurals.items()
+        if (counts := preview["totals"].get(what))
     ]
     if preview["stale_grades"]:
         lines.append(
             f"Grades that are kept but marked stale, since the text changed: {preview['stale_grades']:,}."
         )
     return "\n".join(lines) or "No paper, review or person changes."
+
+
+def found_counts(preview: Preview) -> list[tuple[str, int]]:
+    """The counts worth showing, in order, each with its noun."""
+    counts = preview["counts"]
+    nouns = ["paper", "review", "reviewer", "person", "conflict", "rating"]
+    shown = []
+    for noun in nouns:
+        plural = "people" if noun == "person" else f"{noun}s"
+        count = 0 if noun == "person" and counts[plural] == counts["reviewers"] else counts[plural]
+        if count or noun in nouns[:2]:
+            shown.append((noun if count == 1 else plural, count))
+    return shown

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from venues.imports.preview import Preview, summary
+from venues.imports.preview import Preview, found_counts, summary
 
 LISTED = 20
 BAR_WIDTH = 30
@@ -18,12 +18,7 @@ def report(preview: Preview, *, with_sample: bool) -> str:
 
 def _lines(preview: Preview, with_sample: bool) -> Iterator[str]:
     yield from (f"{name}: read as {kind}" for name, kind in preview["files"])
-    counts = {
-        name: count for name, count in preview["counts"].items() if count or name in ("papers", "reviews")
-    }
-    if counts.get("people") == counts.get("reviewers"):
-        counts.pop("people", None)
-    yield "Found " + ", ".join(_counted(count, name) for name, count in counts.items()) + "."
+    yield "Found " + ", ".join(f"{count:,} {noun}" for noun, count in found_counts(preview)) + "."
     for use, title in [
         ("score", "Score"),
         ("confidence", "Confidence"),
@@ -63,11 +58,6 @@ def skipped_lines(groups: list[dict[str, Any]]) -> Iterator[str]:
         yield from (f"Skipped {place}: {group['reason']}" for place in group["places"][:LISTED])
         if group["count"] > LISTED:
             yield f"Skipped {group['count'] - LISTED:,} more for that reason"
-
-
-def _counted(count: int, plural: str) -> str:
-    singular = "person" if plural == "people" else plural.removesuffix("s")
-    return f"{count:,} {singular if count == 1 else plural}"
 
 
 def _levels(levels: list[dict[str, Any]]) -> Iterator[str]:

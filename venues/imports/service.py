@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from jobs.errors import UserError
+from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 from venues.importers import limits
@@ -15,7 +16,6 @@ from venues.importers.containers.sources import Source
 from venues.importers.reading import read_files
 from venues.imports.plan import Plan
 from venues.imports.preview import Preview, describe
-from venues.models import Venue
 
 
 def preview_import(
@@ -31,12 +31,19 @@ def run_import(
 ) -> Preview:
     """Import everything or, with a UserError, nothing. A venue that is not saved yet is created."""
     venue = viewer.venue
-    with _read(sources, choices, progress) as bundle, transaction.atomic():
-        if venue.pk:  # two imports into one venue take turns
-            venue.refresh_from_db(from_queryset=Venue.objects.select_for_update(no_key=True))
+    with _read(sources, choices, progress) as bundle, exclusive(f"import-{venue.slug}"):
+        if venue.pk:
+            venue.refresh_from_db()
         plan = _plan(viewer, bundle, choices, progress)
         preview = describe(plan)
-        plan.write(progress)
+        # Only now, since on SQLite a transaction holds up every grader.
+        try:
+            with transaction.atomic():
+                plan.write(progress)
+        except IntegrityError as error:
+            raise UserError(
+                "Someone changed the venue meanwhile, so nothing was imported. Try again."
+            ) from error
         return preview
 
 

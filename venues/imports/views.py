@@ -12,7 +12,7 @@ from venues.guards import for_chairs
 from venues.importers.choices import Choices
 from venues.imports.forms import ChoicesForm
 from venues.imports.jobs import start_import, start_preview
-from venues.imports.preview import Preview, summary
+from venues.imports.preview import Preview, found_counts, summary
 from venues.imports.uploads import basis_of, store_upload
 from venues.models.uploads import Upload
 
@@ -74,6 +74,7 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "problem": OPTION.sub("", shown["problem"]),
         "notes": [OPTION.sub("", note) for note in shown["notes"]],
         "failure": job.message if job and job.state == Job.State.FAILED else "",
+        "counts": found_counts(shown),
         "summary": summary(shown),
         "bars": _bars(shown),
         "removes_reviews": shown["totals"].get("review", {}).get("removed", 0),

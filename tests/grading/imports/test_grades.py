@@ -6,7 +6,7 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from grading.grades import exclude_grade, usable_grades
+from grading.grades import exclude_grade, grader_for, usable_grades
 from grading.imports.service import import_grades
 from grading.models import Grade, Grader
 from grading.rubric import CRITERIA
@@ -113,14 +113,21 @@ def test_a_dry_run_stores_nothing():
     assert not Grader.objects.exists()
 
 
-def test_the_page_counts_only_what_the_chair_may_see(venue):
+def test_a_chair_cannot_upload_grades_of_their_conflicts_or_their_own_reviews(venue):
     chair = make_member(venue, Role.CHAIR)
     relate(chair, Paper.objects.get(external_id="2"))
-    file = SimpleUploadedFile("g.csv", as_csv(GRADES))
+    venue.reviews.filter(external_id="1B").update(reviewer=chair)
+    file = SimpleUploadedFile("g.csv", as_csv([*GRADES, ["7", "1B", "4"]]))
     client_of(chair).post(reverse("grade-imports:upload", args=["v"]), {"files": [file]})
     run_jobs()
     assert Job.objects.get().message.startswith("Grades: 1 added")
-    assert len(current()) == 2
+    assert current() == {("7", "1A", 2.5)}
+
+
+def test_a_file_cannot_grade_for_someone_who_grades_here(venue):
+    grader_for(venue, "7", "prolific")
+    with pytest.raises(UserError, match="grades on this site"):
+        grade(GRADES)
 
 
 IDS = st.text('abXY09-_=+@,;"é', min_size=1, max_size=6).filter(

@@ -28,7 +28,7 @@ from venues.models import Venue
 pytestmark = pytest.mark.django_db
 
 # Models that belong to no venue. Any other must be archived, or be in LEFT_OUT with a reason.
-OF_THE_INSTALLATION = {"jobs.Job", "venues.RateCounter"}
+OF_THE_INSTALLATION = {"jobs.Job", "jobs.Secret", "jobs.Worker", "venues.RateCounter"}
 SAMPLES = {
     "DateTimeField": datetime(2020, 1, 2, 3, 4, 5, 678901, UTC),
     "DecimalField": Decimal("1.10"),

@@ -43,6 +43,9 @@ SAVED = {
     "synonyms": as_csv(
         [["Submission #", "reviewId", " Reviewer ", "Overall Rating", "CONFIDENCE", "Review"], *ROWS]
     ),
+    "ids under review": as_csv(
+        [["paper", "review", "reviewer", "Overall merit", "confidence", "text"], *ROWS]
+    ),
     "title": b"sep=;\n" + as_csv([["Reviews, 2027"], [], ["Submission", "all"], *PLAIN], ";"),
     "blank rows and totals": as_csv(
         [HEADER, ROWS[0], [], [""] * 6, HEADER, *ROWS[1:], ["Total", "", "", "10.5", "", ""]]

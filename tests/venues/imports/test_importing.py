@@ -74,6 +74,13 @@ def test_a_doubtful_scale_is_refused_and_no_venue_is_made(scores, choices, cause
     assert not Venue.objects.exists()
 
 
+def test_a_column_called_decision_can_be_the_score():
+    load(
+        [["paper_id", "decision"], ["1", "Accept"], ["1", "Reject"]], score=["decision"], accept_from="Accept"
+    )
+    assert [row[2] for _, row in sorted(stored().items())] == ["Accept", "Reject"]
+
+
 def test_a_new_level_moves_the_reviews_that_stay():
     load(scored("A", "C"), accept_from="A")
     load([["paper_id", "score"], ["7", "B"]], keep_missing=True)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import IO, Any
 
 import ijson
 
@@ -14,6 +15,7 @@ from venues.importers.containers.text import Text
 
 Object = dict[str, Any]
 MAX_DEPTH = 100
+ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 
 def walk(text: Text, take: Callable[[Object, list[str]], bool]) -> None:
@@ -60,12 +62,23 @@ def _utf8(text: Text) -> Iterator[object]:
     """The file as the parser wants it, whatever its encoding."""
     with text.open() as file:
         try:
-            yield SimpleNamespace(read=lambda size: file.read(size // 4).encode())
+            yield SimpleNamespace(read=partial(_read_mended, file))
         except (ijson.JSONError, UnicodeError) as error:
             cause = re.search(r"[a-z]+ error: [\w '(),-]*", str(error))
             raise UserError(
                 f"{text.name}: the JSON is damaged or cut short ({cause[0] if cause else 'unreadable'})."
             ) from error
+
+
+def _read_mended(file: IO[str], size: int) -> bytes:
+    """Text that was cut in the middle of an emoji has half a surrogate pair, which the parser refuses."""
+    pieces = [file.read(size)]
+    while "\\" in pieces[-1][-12:]:  # never stop inside an escape
+        pieces.append(file.read(12))
+    text = "".join(pieces)
+    if "\\ud" in text or "\\uD" in text:
+        text = ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    return text.encode()
 
 
 def as_cell(value: Any, where: str) -> str:

@@ -144,6 +144,8 @@ class _Unpacked(io.BufferedReader):
 
 
 def _open_member(source: Source, entry: zipfile.ZipInfo) -> IO[bytes]:
+    if entry.header_offset < 0:
+        raise zipfile.BadZipFile(entry.filename)
     file = source.open()
     return _Unpacked(zipfile.ZipFile(file).open(entry), file)
 

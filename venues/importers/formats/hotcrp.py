@@ -1,5 +1,7 @@
 """HotCRP's CSV downloads: reviews, scores, conflicts, assignments and authors."""
 
+import re
+
 from venues.importers.bundle import Bundle
 from venues.importers.cells import squash
 from venues.importers.records import PaperRecord, PersonRecord, ReviewRecord
@@ -7,6 +9,7 @@ from venues.importers.tables import Layout, Row, Table
 
 # The scores download heads its columns with search keywords.
 STOCK_KEYWORDS = {"ovemer": "Overall merit", "revexp": "Reviewer expertise", "revcon": "Reviewer confidence"}
+ORDINAL = re.compile(r"\d*[A-Z]{1,2}")
 PAPER = {"paper": "paper pid", "title": "title"}
 PERSON = {"email": "email", "first": "givenname first", "last": "familyname last"}
 ASSIGNMENTS = {
@@ -42,11 +45,13 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
 
 
 def _is_review_download(table: Table, bundle: Bundle) -> bool:
-    """Elsewhere a column called "review" is the review's text, and one called "email" need not be here."""
+    """In other tables, "review" may be the review's text, and the reviewer may have an id."""
     names = set(map(squash, table.other_columns.values()))
-    return bool(names & {"overallmerit", "ovemer"}) or (
-        {"title", "name", "email", "review"} <= table.places.keys() and table.peek("review").isalnum()
-    )
+    if names & {"reviewer", "reviewerid", "revieweremail", "reviewid"}:
+        return False
+    if "review" in table.places:
+        return bool(ORDINAL.fullmatch(table.peek(table.places["review"])))
+    return "title" in table.places and bool(names & {"overallmerit", "ovemer"})
 
 
 def read_conflicts(table: Table, bundle: Bundle) -> None:

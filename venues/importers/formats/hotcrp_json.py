@@ -38,7 +38,7 @@ class Reader:
             about = as_object(about)
             field = self.bundle.field(as_cell(about.get("name"), self.text.name) or uid)
             field.aliases.add(uid)
-            field.private = about.get("visibility") not in SEEN_BY_AUTHORS
+            field.private = as_cell(about.get("visibility"), self.text.name) not in SEEN_BY_AUTHORS
             field.levels = _levels(about, self.text.name)
             names[uid] = field.name
         return names
@@ -51,7 +51,9 @@ class Reader:
         if not paper or not isinstance(item["pid"], int | float | str):
             self.bundle.skip(self.text.name, "an entry has no paper number")
         elif item.get("object") == "review" or "rid" in item:
-            self._review(item, paper, f"{where}, review {item.get('ordinal') or item.get('rid')}")
+            self._review(
+                item, paper, f"{where}, review {as_cell(item.get('ordinal') or item.get('rid'), where)[:40]}"
+            )
         elif "error" in item:
             self.bundle.skip(where, "HotCRP did not let the person who downloaded it see this paper", paper)
         elif item.get("status") == "draft":

@@ -60,7 +60,7 @@ class Reader:
             self.bundle.note(f"{self.text.name}: notes that are not reviews were left out ({kinds}).")
 
     def _note(self, note: Object) -> None:
-        where = f"{self.text.name}, note {note['id'][:40]}"
+        where = f"{self.text.name}, note {as_cell(note['id'][:40], self.text.name)}"
         key = cells.identifier(cells.clean(note["id"], where), where)
         forum = cells.identifier(as_cell(note["forum"], where), where)
         invitations = [
@@ -196,6 +196,8 @@ LAYOUTS = [
         },
         "signature",
         read_map,
-        lambda table, bundle: len(table.places) > 1 and bool(ANONYMOUS.fullmatch(table.peek("signature"))),
+        lambda table, bundle: (
+            len(table.places) > 1 and bool(ANONYMOUS.fullmatch(table.peek(table.places["signature"])))
+        ),
     )
 ]

@@ -37,6 +37,7 @@ RELATIONS = {
     "assigned": "assigned assignment reviewer",
 }
 NUMBER_WITHIN_PAPER = re.compile(r"(r|review(er)? ?#?)?(\d\d?|[a-z])", re.IGNORECASE)
+LIKE_AN_ID = re.compile(r"[\w.#-]{0,20}\d[\w.-]{0,20}")
 GONE = re.compile(r"withdrawn|deskreject(ed)?")
 
 
@@ -81,7 +82,25 @@ def _unwrapped(cell: str) -> str:
     return cell
 
 
+def _settle_columns(table: Table, bundle: Bundle) -> None:
+    """A column called "review" may hold ids or text, and one called "decision" may be the chosen score."""
+    places = {
+        purpose: place
+        for purpose, place in table.places.items()
+        if purpose != "decision" or squash(table.header[place]) != squash(bundle.score_hint)
+    }
+    for place, name in table.other_columns.items():
+        if (
+            squash(name) == "review"
+            and LIKE_AN_ID.fullmatch(table.peek(place))
+            and squash(bundle.score_hint) != "review"
+        ):
+            places.setdefault("review", place)
+    table.relocate(places)
+
+
 def read_reviews(table: Table, bundle: Bundle) -> None:
+    _settle_columns(table, bundle)
     first = len(bundle.reviews)
     for row in table:
         answers: dict[str, str] = {}
@@ -127,7 +146,7 @@ def _holds_reviews(table: Table, bundle: Bundle) -> bool:
     return bool(
         {"person", "email"} & table.places.keys()
         or "review" in table.places
-        or (bundle.score_hint and squash(bundle.score_hint) in names)
+        or (bundle.score_hint and squash(bundle.score_hint) in map(squash, table.header))
         or names & {*fields.SCORE_NAMES, "text", "review", "reviewtext", "confidence"}
         or (fields.score_fields(others) and not {"title", "decision"} & table.places.keys())
     )
