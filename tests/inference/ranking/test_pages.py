@@ -38,6 +38,7 @@ def pdf_text(client, **query):
     )
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_chair_starts_a_run_and_sees_every_page(venue, papers, chair):
     client = client_of(chair)
     pages = [url(name) for name in ("table", "summary", "what_if", "reviewers")]
@@ -135,6 +136,7 @@ def test_other_slots_are_tried_and_adopted_without_a_run(venue, run, chair):
     assert Run.objects.count() == 1
 
 
+@pytest.mark.django_db(transaction=True)
 def test_leaving_out_a_hostile_reviewer_brings_a_paper_back(venue, chair):
     paper, hostile = make_paper(venue), make_member(venue)
     make_review(paper, 9, reviewer=venue.members.get(external_id="rev0"))

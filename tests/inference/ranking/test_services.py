@@ -159,6 +159,7 @@ def test_weighting_by_grades_follows_the_better_reviews(venue, method):
     assert "assessed again" in ranking_for(viewer).stale()
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_job_that_runs_twice_stores_one_run(venue, chair):
     job = start_ranking(viewer_of(chair), Options(3))
     run_jobs()
