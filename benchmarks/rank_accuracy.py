@@ -27,19 +27,19 @@ def ranks_of(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.argsort(np.lexsort((rng.random(len(values)), -values))) + 1
 
 
-def simulated(venues: int) -> None:
+def simulated(venues: int, methods: list[str]) -> None:
     print(
         "| Simulated reviewers | Method | Kendall tau | Wrong decisions | 90% intervals cover | Converged |"
     )
     for name, model in MODELS.items():
-        rows: dict[str, list[list[float]]] = {"mean score": [], "calibrated": [], "bopa": []}
+        rows: dict[str, list[list[float]]] = {label: [] for label in ["mean score", *methods]}
         for seed in range(1000, 1000 + venues):
             scores, quality = simulate(model, seed)
             rng = np.random.default_rng(seed)
             truth = ranks_of(quality, rng)
             found = {"mean score": (ranks_of(scores.means(), rng), np.nan, np.nan)}
-            for label, method in METHODS.items():
-                posterior = method(scores, Plan())
+            for label in methods:
+                posterior = METHODS[label](scores, Plan())
                 low, high = posterior.quantiles([0.05, 0.95]).T
                 covered = ((low <= truth) & (truth <= high)).mean()
                 found[label] = posterior.rank(), covered, posterior.convergence.reached
@@ -99,9 +99,10 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=["simulated", "real"])
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--venues", type=int, default=20)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=["calibrated"])
     args = parser.parse_args()
     if args.part == "simulated":
-        simulated(args.venues)
+        simulated(args.venues, args.methods)
     else:
         iclr(args.data / "iclr2018")
         iclr(args.data / "iclr2019")

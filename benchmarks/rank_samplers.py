@@ -28,6 +28,8 @@ def measure(label: str, run: Callable[[], np.ndarray]) -> tuple[np.ndarray, np.n
     seconds = time.process_time() - start
     ess = array_stats.ess(draws, chain_axis=0, draw_axis=1)
     rhat = array_stats.rhat(draws, chain_axis=0, draw_axis=1)
+    if np.isnan(rhat).any():  # ArviZ would credit such a chain with every one of its draws
+        sys.exit(f"{label} never moved.")
     print(
         f"{label}: {seconds:.1f} CPU s, ESS median {np.median(ess):.1f} and least {ess.min():.1f}, "
         f"worst R-hat {rhat.max():.3f}",

@@ -77,7 +77,9 @@ def main(sizes: list[int]) -> None:
                     peerlens(*arguments, "--time-limit", 0.001)  # compile, if this install has not yet
                 printed, seconds, cpu, megabytes = peerlens(*arguments)
                 verdict = next(line for line in printed.splitlines() if "worst R-hat" in line)
-                print(f"{papers} papers, {method}: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB. {verdict}")
+                print(
+                    f"{papers} papers, {method}: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB. {verdict}"
+                )
         time_pages(slug)
 
 

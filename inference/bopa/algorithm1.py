@@ -11,6 +11,10 @@ import numpy as np
 from inference.bopa.compiled import helper, kernel
 from inference.bopa.orders import Orders
 
+# At 752 papers, the paper's jump, exp(-distance), is never accepted. It also asks for a moderate acceptance
+# rate, so the burn-in shortens the jump to exp(-jump * distance) until there is one.
+TARGET_ACCEPTANCE, TUNING_STEPS = 0.25, 200
+
 
 def approximate_mle(orders: Orders) -> np.ndarray:
     """The items from best to worst: sorted by net wins, then moved one by one while the likelihood rises."""
@@ -42,12 +46,14 @@ def sample(
     draws: int = 50_000,
     thin: int = 10,
     burn_in: int = 10_000,
-    jump: float = 1.0,
 ) -> np.ndarray:
-    """Draws × papers of ranks from 1. The defaults are the paper's; a higher `jump` makes shorter jumps."""
+    """Draws × papers of ranks from 1. The defaults are the paper's."""
     ranking = approximate_mle(orders)
     graph = orders.edge_start, orders.neighbour, orders.net_weights()
-    _walk(*graph, ranking, burn_in, jump, rng)
+    jump = 1.0
+    for _ in range(burn_in // TUNING_STEPS):
+        accepted = _walk(*graph, ranking, TUNING_STEPS, jump, rng) / TUNING_STEPS
+        jump = max(1.0, jump + (TARGET_ACCEPTANCE - accepted))
     ranks = np.empty((draws, orders.n_papers), np.min_scalar_type(orders.n_papers))
     places = np.arange(1, orders.n_papers + 1)
     for row in ranks:
@@ -65,8 +71,9 @@ def _walk(
     steps: int,
     jump: float,
     rng: np.random.Generator,
-) -> None:
-    proposal = np.empty_like(ranking)
+) -> int:
+    """Returns how many jumps were accepted."""
+    proposal, accepted = np.empty_like(ranking), 0
     stay = 1 - math.exp(-jump)
     for _ in range(steps):
         # Repeated insertion draws from the Mallows distribution, and meets each flipped pair once.
@@ -80,8 +87,10 @@ def _walk(
                 log_ratio += _net_weight(edge_start, neighbour, net, item, proposal[place])
             proposal[k - passed] = item
         if rng.random() < math.exp(log_ratio):
+            accepted += 1
             for k in range(len(ranking)):
                 ranking[k] = proposal[k]
+    return accepted
 
 
 @helper

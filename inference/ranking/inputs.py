@@ -52,8 +52,8 @@ def _grade_weights(quality: np.ndarray) -> np.ndarray:
     return np.nan_to_num(quality / np.nanmean(quality), nan=1.0)
 
 
-def data_warnings(venue: Venue, scores: Scores, options: Options) -> list[str]:
-    """They are stored and shown to every viewer, so they hold no count that a conflict should change."""
+def data_warnings(scores: Scores, options: Options) -> list[str]:
+    """They are stored and shown to every viewer, so they hold no count or name that a conflict hides."""
     anonymous, warnings = scores.reviewer == ANONYMOUS, []
     if np.ptp(scores.value) == 0:
         warnings.append("Every review gives the same score, so the order of the papers is chance.")
@@ -67,16 +67,10 @@ def data_warnings(venue: Venue, scores: Scores, options: Options) -> list[str]:
         return [*warnings, f"{cause}, so {effect}."]
     if anonymous.any():
         warnings.append("Some reviews have no reviewer id, so their reviewers' leniency is not allowed for.")
-    if len(groups := _linked_tracks(venue)) > 1:
-        names = "; ".join(", ".join(track or "no track" for track in group) for group in groups[:10])
-        warnings.append(
-            f"These tracks share no reviewer: {names}{'; and more' * (len(groups) > 10)}. Ranks across them "
-            "assume that their reviewers are equally strict, so compare papers within a track."
-        )
     return warnings
 
 
-def _linked_tracks(venue: Venue) -> list[list[str]]:
+def linked_tracks(venue: Venue) -> list[list[str]]:
     """The tracks, grouped so that no reviewer works in two groups."""
     tracks_of = defaultdict(set)
     reviews = counted_reviews(venue).filter(reviewer__isnull=False)

@@ -118,7 +118,7 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
     for number, (score, others) in enumerate(shown, 1):
         floor = TOP + pitch * number - 5
         drawing.boxes.append(Box(LEFT, floor, RIGHT - LEFT, 1, "line"))
-        drawing.labels.append(Label(LEFT - 3, floor, f"R{number}", "end"))
+        drawing.labels.append(Label(LEFT - 3, floor, f"{number}.", "end"))
         for other, count in others.items():
             height = (pitch - 8) * count / max(tallest, 3)
             drawing.boxes.append(

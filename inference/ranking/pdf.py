@@ -13,6 +13,7 @@ from matplotlib.transforms import Affine2D
 from inference.ranking.drawing import COLOURS, Drawing
 from inference.ranking.panels import Panels
 from inference.ranking.shown import Ranking
+from inference.templatetags.ranking import chance
 
 # In the drawings' own units, of which 120 make an inch.
 UNITS_PER_INCH, PAGE_WIDTH, PAGE_HEIGHT = 120, 992, 1403
@@ -30,7 +31,7 @@ def panels_pdf(ranking: Ranking, papers: list[Panels]) -> bytes:
         "this paper and the bars are their other scores. The decisions are the chairs'.",
         ranking.failure(),
         ranking.stale(),
-        *ranking.run.diagnostics["warnings"],
+        *ranking.warnings(),
     ]
     lines = [line for note in notes for line in textwrap.wrap(note, 150)][:8]
     with PdfPages(buffer, metadata={"Title": heading}) as pdf, warnings.catch_warnings():
@@ -58,11 +59,11 @@ class _Page:
         )
 
     def paper(self, panels: Panels, top: float, ranking: Ranking) -> None:
-        row, title = panels.row, " ".join(f"{panels.paper.external_id} {panels.paper.title}".split())
+        row, title = panels.row, " ".join(f"#{panels.paper.external_id} {panels.paper.title}".split())
         self.text(MARGIN, top, title[:100] + "…" * (len(title) > 100), 14, bold=True)
         figures = (
             f"Rank {row.rank:,} of {ranking.size:,} (90%: {row.rank_lo:,} to {row.rank_hi:,}). "
-            f"Chance to make the slots {row.p_accept:.0%}. Mean score {row.mean_score:.2f}. "
+            f"Chance to make the slots {chance(row.p_accept)}. Mean score {row.mean_score:.2f}. "
             f"Entropy {panels.entropy:.1f} bits."
         )
         self.text(MARGIN, top + 20, figures + " In the grey zone." * row.grey, 12)

@@ -46,7 +46,7 @@ def rank_reviews(
         run = store_run(
             posterior,
             Standings.of(posterior, scores, options.slots, review_ids),
-            [],
+            {},
             venue=venue,
             kind=Run.Kind.REVIEW_RANKING,
             settings=asdict(options),

@@ -9,7 +9,7 @@ from inference.bopa.result import Posterior
 from inference.bopa.scores import Scores
 from inference.bopa.standings import Standings
 from inference.models.runs import Run
-from inference.ranking.inputs import counted_reviews, data_warnings, read_inputs
+from inference.ranking.inputs import counted_reviews, data_warnings, linked_tracks, read_inputs
 from inference.ranking.options import Method, Options
 from inference.ranking.store import drop_earlier_results, store_reviewers, store_run
 from jobs.errors import UserError
@@ -24,7 +24,7 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
     inputs = read_inputs(venue, counted_reviews(venue), options.weight_by_grades)
     if options.slots > len(inputs.paper_ids):
         raise UserError(f"{options.slots:,} slots are more than there are papers with a score to rank.")
-    warnings = data_warnings(venue, inputs.scores, options)
+    notes = {"warnings": data_warnings(inputs.scores, options), "linked_tracks": linked_tracks(venue)}
     posterior = fit(inputs.scores, options, progress)
     progress("Storing the ranking")
     standings = Standings.of(posterior, inputs.scores, options.slots, inputs.paper_ids)
@@ -33,7 +33,7 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
         run = store_run(
             posterior,
             standings,
-            warnings,
+            notes,
             venue=venue,
             kind=Run.Kind.RANKING,
             settings=asdict(options),

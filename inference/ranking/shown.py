@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
@@ -104,6 +105,13 @@ class Ranking:
 
     def warnings(self) -> list[str]:
         warnings = list(self.run.diagnostics["warnings"])
+        if len(groups := self.run.diagnostics["linked_tracks"]) > 1:
+            names = "; ".join(", ".join(track or "no track" for track in group) for group in groups)
+            named = f": {shorten(names, 300)}" if self.viewer.sees_all_papers else ""
+            warnings.append(
+                f"Some tracks share no reviewer{named}. Ranks across them assume that their reviewers are "
+                "equally strict, so compare papers within a track."
+            )
         if single := int((self.visible & (self.standings.n_reviews == 1)).sum()):
             have = "paper has" if single == 1 else "papers have"
             warnings.append(f"{single:,} {have} only one review. A rank that rests on one is very uncertain.")

@@ -17,15 +17,15 @@ from inference.runs import latest_run
 from venues.models import Venue
 
 
-def store_run(posterior: Posterior, standings: Standings, warnings: list[str], **fields: Any) -> Run:
-    """Call it inside a transaction. `fields` are the Run's."""
+def store_run(posterior: Posterior, standings: Standings, notes: dict[str, list], **fields: Any) -> Run:
+    """Call it inside a transaction. `notes` join the diagnostics, and `fields` are the Run's."""
     chains, draws, _ = posterior.ranks.shape
     diagnostics = asdict(posterior.convergence) | {
         "converged": posterior.convergence.reached,
         "chains": chains,
         "draws": draws,
         "sweeps": posterior.sweeps,
-        "warnings": warnings,
+        **notes,
         # The mean, then the 2.5%, 50% and 97.5% quantiles.
         "shared": {
             name: [values.mean(), *np.quantile(values, [0.025, 0.5, 0.975], method="nearest").tolist()]

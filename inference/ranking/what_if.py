@@ -21,6 +21,9 @@ from venues.access import Viewer
 from venues.models import Member, Venue
 
 KEPT = 10  # what-ifs of each account
+# A chance has clearly moved if it did so by this many standard errors of sampling, and by this much.
+NOISE_ERRORS, LEAST_SHIFT = 4, 0.02
+CROSSINGS = {1: "in", -1: "out", 0: ""}
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def rank_without(
         run = store_run(
             posterior,
             standings,
-            [],
+            {},
             venue=venue,
             kind=Run.Kind.WHAT_IF,
             settings=base.settings
@@ -123,29 +126,42 @@ class Change:
     before: Row
     after: Row | None  # None once the paper has no review left
     crossing: str  # "in", "out" or ""
-
-    @property
-    def shift(self) -> float:
-        return (self.after.p_accept if self.after else 0) - self.before.p_accept
-
-    @property
-    def beyond_noise(self) -> bool:
-        """Whether the chance moved by over four standard errors of sampling, and by enough to matter."""
-        if self.after is None:
-            return True
-        variance = sum(row.p_accept * (1 - row.p_accept) / row.ess for row in (self.before, self.after))
-        return abs(self.shift) > max(4 * np.sqrt(variance), 0.02)
+    beyond_noise: bool
 
 
-def changes(before: Ranking, after: Ranking) -> list[Change]:
+class Changes:
     """The papers that cross the line, then those whose chance clearly moves; the largest moves first."""
-    later, found = {row.paper: row for row in after.rows()}, []
-    for row in before.rows():
-        new = later.get(row.paper)
-        was_in, is_in = row.rank <= before.slots, new is not None and new.rank <= after.slots
-        if was_in != is_in:
-            found.append(Change(row, new, "in" if is_in else "out"))
-        elif new is None or abs(new.p_accept - row.p_accept) > 0.02:
-            found.append(Change(row, new, ""))
-    kept = [change for change in found if change.crossing or change.beyond_noise]
-    return sorted(kept, key=lambda change: (not change.crossing, -abs(change.shift)))
+
+    def __init__(self, before: Ranking, after: Ranking) -> None:
+        self.before, self.after = before, after
+        old, new = before.standings, after.standings
+        # Where each paper stands afterwards. One that is gone points past the end, at a chance of 0.
+        self._later = np.full(len(old), len(new))
+        _, here, there = np.intersect1d(old.paper, new.paper, assume_unique=True, return_indices=True)
+        self._later[here] = there
+        chance, ess, is_in = (
+            np.append(part, 0)[self._later] for part in (new.p_accept, new.ess, new.above_line())
+        )
+        shift, gone = abs(chance - old.p_accept), self._later == len(new)
+        error = np.sqrt(
+            old.p_accept * (1 - old.p_accept) / old.ess + chance * (1 - chance) / np.maximum(ess, 1)
+        )
+        self._clear = gone | (shift > np.maximum(NOISE_ERRORS * error, LEAST_SHIFT))
+        self._direction = is_in - old.above_line()
+        places = np.flatnonzero(before.visible & (self._clear | (self._direction != 0)))
+        self.places = places[np.lexsort((-shift[places], self._direction[places] == 0))]
+
+    def counts(self) -> dict[str, int]:
+        return {
+            name or "moved": int((self._direction[self.places] == sign).sum())
+            for sign, name in CROSSINGS.items()
+        }
+
+    def at(self, places: np.ndarray) -> list[Change]:
+        """The changes for some of `self.places`."""
+        later = self._later[places]
+        after = {row.paper: row for row in self.after.rows(later[later < self.after.size])}
+        return [
+            Change(row, after.get(row.paper), CROSSINGS[self._direction[place]], bool(self._clear[place]))
+            for place, row in zip(places, self.before.rows(places), strict=True)
+        ]

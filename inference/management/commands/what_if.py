@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from inference.ranking.shown import Ranking, Row
-from inference.ranking.what_if import Exclusion, changes, rank_without, require_ranking
+from inference.ranking.what_if import Changes, Exclusion, rank_without, require_ranking
 from jobs.commands import PeerlensCommand, positive_int
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -29,7 +29,8 @@ class Command(PeerlensCommand):
         elif not given["slots"]:
             raise UserError("Give --slots, --without-review or --without-reviewer.")
         after = Ranking.of(viewer, run, given["slots"] or before.slots)
-        crossing = [change for change in changes(before, after) if change.crossing]
+        changes = Changes(before, after)
+        crossing = [change for change in changes.at(changes.places) if change.crossing]
         ids = dict(viewer.papers().values_list("pk", "external_id"))
         self.say(f"Papers that cross the line: {len(crossing):,}.")
         for change in crossing:

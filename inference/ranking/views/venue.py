@@ -14,11 +14,11 @@ from inference.ranking.jobs import start_ranking, start_review_ranking
 from inference.ranking.reviews import review_ranking_for
 from inference.ranking.shown import ranking_for
 from inference.ranking.views.papers import requested_ranking
-from inference.ranking.what_if import visible_reviewers
 from inference.runs import latest_run, stale_reason
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
+from venues.models import Review
 from venues.paging import page_of
 
 SPREADS = {
@@ -73,11 +73,15 @@ def reviewers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     chosen = chosen if chosen in orders else orders[0]
     estimates = ReviewerEstimate.objects.filter(run=ranking.run).select_related("member")
     if not viewer.sees_all_papers:
-        estimates = estimates.filter(member__in=visible_reviewers(viewer))
+        # Someone who reviewed only the viewer's conflicts would give themselves away by being listed.
+        hidden = Review.objects.filter(paper__in=viewer.conflicted_paper_ids, reviewer__isnull=False)
+        suspects = set(hidden.values_list("reviewer_id", flat=True))
+        seen = viewer.reviews().filter(reviewer__in=suspects, score__isnull=False)
+        estimates = estimates.exclude(member__in=suspects - set(seen.values_list("reviewer_id", flat=True)))
     page = page_of(request, estimates.order_by(REVIEWER_ORDERS[chosen][1], "pk"))
     reviews = viewer.reviews().filter(reviewer__in=[e.member_id for e in page], score__isnull=False)
     loads = dict(reviews.values_list("reviewer_id").annotate(Count("pk")))
-    reach = viewer.venue.scale.span / 2
+    reach = viewer.venue.scale.span / 3
     entries = [
         {
             "estimate": e,

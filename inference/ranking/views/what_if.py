@@ -1,3 +1,4 @@
+import numpy as np
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,7 +9,7 @@ from inference.ranking.jobs import start_what_if
 from inference.ranking.listing import whole_number
 from inference.ranking.services import set_slots
 from inference.ranking.shown import Ranking, ranking_for
-from inference.ranking.what_if import Exclusion, changes, visible_reviewers, what_ifs
+from inference.ranking.what_if import Changes, Exclusion, visible_reviewers, what_ifs
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
@@ -49,17 +50,18 @@ def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def _compare(request: HttpRequest, before: Ranking, after: Ranking, title: str) -> HttpResponse:
-    found, sampled_again = changes(before, after), before.run != after.run
-    page = page_of(request, found)
-    papers = before.viewer.papers().in_bulk([change.before.paper for change in page])
+    found, sampled_again = Changes(before, after), before.run != after.run
+    page = page_of(request, found.places)
+    changes = found.at(np.asarray(page.object_list))
+    papers = before.viewer.papers().in_bulk([change.before.paper for change in changes])
     context = {
         "ranking": before,
         "after": after,
         "title": title,
         "sampled_again": sampled_again,
         "page": page,
-        "entries": [(papers[c.before.paper], c) for c in page if c.before.paper in papers],
-        "counts": {key or "moved": sum(c.crossing == key for c in found) for key in ("in", "out", "")},
+        "entries": [(papers[c.before.paper], c) for c in changes if c.before.paper in papers],
+        "counts": found.counts(),
     }
     return render(request, "ranking/changes.html", context)
 

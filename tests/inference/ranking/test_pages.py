@@ -151,7 +151,7 @@ def test_leaving_out_a_hostile_reviewer_brings_a_paper_back(venue, chair):
 
     result = url("what_if_result", Run.objects.get(kind=Run.Kind.WHAT_IF).pk)
     change = dict(client.get(result).context["entries"])[paper]
-    assert change.shift > 0.05 and change.beyond_noise
+    assert change.after.p_accept > change.before.p_accept + 0.05 and change.beyond_noise
     assert result in client.get(url("what_if")).text
     assert client_of(make_member(venue, Role.CHAIR)).get(result).status_code == 404
 

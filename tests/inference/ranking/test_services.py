@@ -114,7 +114,7 @@ def test_a_run_that_meets_its_time_limit_says_so(venue):
     assert "NOT CONVERGED" in printed and "do not rely" in printed
 
 
-def test_warnings(venue, run):
+def test_warnings(venue, chair):
     def warnings(method="calibrated"):
         rank(venue, Options(3, method))
         return " ".join(ranking_for(Viewer.operator(venue)).warnings())
@@ -125,6 +125,9 @@ def test_warnings(venue, run):
     found = warnings()
     assert "share no reviewer: a, b; industry." in found
     assert "1 paper has only one review" in found and "Some reviews have no reviewer id" in found
+    relate(chair, venue.papers.get(track="industry"))
+    hidden = " ".join(ranking_for(viewer_of(chair)).warnings())
+    assert "industry" not in hidden and "only one review" not in hidden
     venue.reviews.update(reviewer=None)
     assert "BOPA sees only whether each score is above or below the cut" in warnings("bopa")
 
