@@ -59,9 +59,12 @@ def numpyro_model(data: probit.Ratings) -> None:
 
     def normal(name: str, size: int) -> Any:  # non-centred, as NUTS likes it
         sd = numpyro.sample(f"{name}_sd", dist.HalfNormal(probit.SD_PRIOR))
-        return numpyro.deterministic(name, sd * numpyro.sample(f"{name}_z", dist.Normal().expand([size])))
+        return sd, numpyro.deterministic(name, sd * numpyro.sample(f"{name}_z", dist.Normal().expand([size])))
 
-    quality, leniency = normal("quality", SCORES.n_papers), normal("leniency", len(data.load))
+    (quality_sd, quality), (_, leniency) = (
+        normal("quality", SCORES.n_papers),
+        normal("leniency", len(data.load)),
+    )
     spread = numpyro.sample("precision_sd", dist.TruncatedNormal(0, probit.PRECISION_SD_PRIOR, low=0, high=1))
     shape = 1 / (spread**2 + probit.MIN_PRECISION_SD**2)
     # A Gamma on a standardised log scale, which spares NUTS the funnel.
@@ -71,7 +74,7 @@ def numpyro_model(data: probit.Ratings) -> None:
     numpyro.factor("precision", dist.Gamma(shape, shape).log_prob(precision) + log_jacobian)
     ordered = dist.ImproperUniform(dist.constraints.ordered_vector, (), (len(data.level_count) - 1,))
     cuts = numpyro.sample("cuts", ordered)
-    numpyro.factor("cut_prior", dist.Normal(0, probit.CUT_PRIOR).log_prob(cuts))
+    numpyro.factor("cut_prior", dist.Normal(0, probit.CUT_PRIOR * jnp.sqrt(1 + quality_sd**2)).log_prob(cuts))
     edges = jnp.concatenate([jnp.array([-1e3]), cuts, jnp.array([1e3])])
     mean, root = quality[data.paper] + leniency[data.reviewer], jnp.sqrt(precision)[data.reviewer]
     low, high = (edges[data.level] - mean) * root, (edges[data.level + 1] - mean) * root

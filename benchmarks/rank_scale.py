@@ -78,7 +78,8 @@ def main(sizes: list[int]) -> None:
                 printed, seconds, cpu, megabytes = peerlens(*arguments)
                 verdict = next(line for line in printed.splitlines() if "worst R-hat" in line)
                 print(
-                    f"{papers} papers, {method}: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB. {verdict}"
+                    f"{papers} papers, {method}: {seconds:.1f} s, {cpu:.1f} CPU s, {megabytes:.0f} MB.",
+                    verdict,
                 )
         time_pages(slug)
 

@@ -35,7 +35,7 @@ class MallowsChain:
             else:
                 for _ in range(thin):
                     self._move_papers(1)
-                    _update_reliabilities(*self._pairs(), self.position, self.eta, self.net, self.rng)
+                    self._move_reliabilities()
             positions[draw], etas[draw] = self.position, self.eta[: etas.shape[1]]
         shared = {}
         if orders.n_items > papers:
@@ -48,9 +48,10 @@ class MallowsChain:
             orders.n_papers, orders.edge_start, orders.neighbour, self.net, self.position, sweeps, self.rng
         )
 
-    def _pairs(self) -> tuple[np.ndarray, ...]:
+    def _move_reliabilities(self) -> None:
         o = self.orders
-        return o.above, o.below, o.owner, o.edge_down, o.edge_up, o.order_start, o.tie_power
+        pairs = o.above, o.below, o.owner, o.edge_down, o.edge_up, o.order_start, o.tie_power
+        _update_reliabilities(*pairs, self.position, self.eta, self.net, self.rng)
 
 
 @kernel

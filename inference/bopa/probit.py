@@ -4,7 +4,7 @@
     level = how many cut points lie below what was perceived
 
     quality ~ Normal(0, quality_sd²)             quality_sd, leniency_sd ~ HalfNormal(SD_PRIOR)
-    leniency ~ Normal(0, leniency_sd²)           cut points ~ Normal(0, CUT_PRIOR²), ordered
+    leniency ~ Normal(0, leniency_sd²)           cut points ~ Normal(0, CUT_PRIOR² (1 + quality_sd²)), ordered
     precision ~ Gamma(mean 1, sd precision_sd)   precision_sd ~ HalfNormal(PRECISION_SD_PRIOR), below 1
 
 An anonymous review has leniency 0 and its own precision. Plain Gibbs steps would hold the cut points and
@@ -24,7 +24,7 @@ from inference.bopa.sampling import Draws
 from inference.bopa.scores import ANONYMOUS, Scores
 
 SD_PRIOR = 3.0
-CUT_PRIOR = 10.0
+CUT_PRIOR = 2.0
 PRECISION_SD_PRIOR = 0.5
 MIN_PRECISION_SD = 0.01  # keeps the Gamma's shape finite
 MAX_LEVELS = 24
@@ -46,7 +46,7 @@ class Ratings(NamedTuple):
 
 
 def ratings(scores: Scores) -> Ratings:
-    level = np.unique(scores.value, return_inverse=True)[1]
+    level: np.ndarray = np.unique(scores.value, return_inverse=True)[1]
     if level.max() >= MAX_LEVELS:
         # Too fine a scale to learn every step of: merge neighbours into levels of about equal use.
         count = np.bincount(level)
@@ -134,7 +134,7 @@ def _sweep(
             second[k] += p * t * (1 - t)
             third[k] += p * e * (1 - t)
             third[k + 1] += p * e * t
-        _move_cuts(cuts, old_cuts, level_count, first, second, third, rng)
+        _move_cuts(cuts, old_cuts, level_count, first, second, third, _cut_sd(spread[QUALITY]), rng)
         third[0], third[top + 1] = 0.0, 0.0
         for k in range(1, top + 1):
             third[k] = cuts[k] - old_cuts[k]
@@ -151,7 +151,7 @@ def _sweep(
                 residual[r] += effect[group[r]]
                 first[group[r]] += evidence[r]
                 second[group[r]] += evidence[r] * residual[r]
-            spread[kind] = sd = _draw_spread(False, spread[kind], first, second, count, rng)
+            spread[kind] = sd = _draw_spread(kind, spread[kind], first, second, count, cuts, rng)
             for g in range(count):
                 variance = sd * sd / (1 + sd * sd * first[g])
                 effect[g] = variance * second[g] + math.sqrt(variance) * rng.standard_normal()
@@ -162,7 +162,8 @@ def _sweep(
             first[g], second[g] = load[g] / 2, 0.0
         for r in range(n):
             second[reviewer[r]] += weight[r] * residual[r] * residual[r] / 2
-        spread[PRECISION] = _draw_spread(True, spread[PRECISION], first, second, len(load), rng)
+        kind = len(spread) - 1  # PRECISION, but a constant would compile the helper a second time
+        spread[kind] = _draw_spread(kind, spread[kind], first, second, len(load), cuts, rng)
         shape, misfit = _gamma_shape(spread[PRECISION]), 0.0
         for g in range(len(load)):
             precision[g] = _gamma(shape + first[g], rng) / (shape + second[g])
@@ -212,6 +213,7 @@ def _move_cuts(
     diagonal: np.ndarray,
     beside: np.ndarray,
     linear: np.ndarray,
+    prior_sd: float,
     rng: Generator,
 ) -> None:
     """Slice-sample each cut point. A pass reads no review, so there are enough for them to move as a set."""
@@ -221,7 +223,7 @@ def _move_cuts(
             slope = linear[k]
             slope += beside[k - 1] * (cuts[k - 1] - old[k - 1]) if k > 1 else 0.0
             slope += beside[k] * (cuts[k + 1] - old[k + 1]) if k < top else 0.0
-            width = 6 / math.sqrt(diagonal[k] + 1 / CUT_PRIOR**2)
+            width = 6 / math.sqrt(diagonal[k] + 1 / prior_sd**2)
             left = cuts[k] - width * rng.random()
             left, right = max(left, cuts[k - 1]), min(left + width, cuts[k + 1])
             floor = math.log(1.0 - rng.random())
@@ -229,7 +231,7 @@ def _move_cuts(
                 x = left + (right - left) * rng.random()
                 step = x - cuts[k]
                 gain = -step * (slope + diagonal[k] * (cuts[k] - old[k] + step / 2))
-                gain -= step * (cuts[k] + step / 2) / CUT_PRIOR**2
+                gain -= step * (cuts[k] + step / 2) / prior_sd**2
                 if k > 1:  # widening a level spreads its values out: the Jacobian
                     gain += level_count[k - 1] * math.log(1 + step / (cuts[k] - cuts[k - 1]))
                 if k < top:
@@ -241,22 +243,38 @@ def _move_cuts(
 
 
 @helper
+def _cut_sd(quality_sd: float) -> float:
+    """It widens with quality. A fixed one would favour a wide scale, and so too little noise."""
+    return CUT_PRIOR * math.sqrt(1 + quality_sd * quality_sd)
+
+
+@helper
+def _log_cut_prior(cuts: np.ndarray, sd: float) -> float:
+    total = 0.0
+    for k in range(1, len(cuts) - 1):
+        total -= math.log(sd) + (cuts[k] / sd) ** 2 / 2
+    return total
+
+
+@helper
 def _gamma_shape(sd: float) -> float:
     return 1 / (sd * sd + MIN_PRECISION_SD**2)
 
 
 @helper
 def _draw_spread(
-    of_precisions: bool, sd: float, first: np.ndarray, second: np.ndarray, count: int, rng: Generator
+    kind: int, sd: float, first: np.ndarray, second: np.ndarray, count: int, cuts: np.ndarray, rng: Generator
 ) -> float:
     """Slice-sample a spread. Its density is mirrored about zero, so that it can come and go from there."""
     width = 16 / math.sqrt(count + 16)
     left = sd - width * rng.random()
     right, x, floor = left + width, sd, math.nan
     while True:
-        density = (
-            _log_precision_sd(x, first, second, count) if of_precisions else _log_sd(x, first, second, count)
-        )
+        if kind == PRECISION:
+            density = _log_precision_sd(x, first, second, count)
+        else:
+            density = _log_sd(x, first, second, count)
+            density += _log_cut_prior(cuts, _cut_sd(x)) if kind == QUALITY else 0.0
         if math.isnan(floor):
             floor = density + math.log(1.0 - rng.random())
         elif density >= floor or x == sd:
@@ -307,20 +325,23 @@ def _stretch_and_shift(
     misfit: float,
     rng: Generator,
 ) -> None:
-    """Exact draws along directions that keep every review in its level (Liu and Sabatti 2000)."""
+    """Moves along directions that keep every review in its level (Liu and Sabatti 2000)."""
     n_cuts, cut_sum = len(cuts) - 2, 0.0
-    rate = misfit + (spread[QUALITY] ** 2 + spread[LENIENCY] ** 2) / (2 * SD_PRIOR**2)
     for k in range(1, n_cuts + 1):
-        rate += cuts[k] ** 2 / (2 * CUT_PRIOR**2)
         cut_sum += cuts[k]
-    stretch = math.sqrt(_gamma((n_reviews + n_cuts + 2) / 2, rng) / rate)
+    rate = misfit + (spread[QUALITY] ** 2 + spread[LENIENCY] ** 2) / (2 * SD_PRIOR**2)
+    stretch = math.sqrt(_gamma((n_reviews + 2) / 2, rng) / rate)
+    # That draw leaves out the cut points' prior, which hardly changes along a stretch.
+    before = _log_cut_prior(cuts, _cut_sd(spread[QUALITY]))
+    if rng.random() > math.exp(_log_cut_prior(cuts, _cut_sd(spread[QUALITY] * stretch) / stretch) - before):
+        stretch = 1.0
     spread[QUALITY] *= stretch
     spread[LENIENCY] *= stretch
-    pull = 0.0
+    pull, cut_variance = 0.0, _cut_sd(spread[QUALITY]) ** 2
     for i in range(len(quality)):
         pull += quality[i]
-    certainty = len(quality) / spread[QUALITY] ** 2 + n_cuts / CUT_PRIOR**2
-    pull = stretch * (pull / spread[QUALITY] ** 2 + cut_sum / CUT_PRIOR**2)
+    certainty = len(quality) / spread[QUALITY] ** 2 + n_cuts / cut_variance
+    pull = stretch * (pull / spread[QUALITY] ** 2 + cut_sum / cut_variance)
     shift = rng.standard_normal() / math.sqrt(certainty) - pull / certainty
     for i in range(len(quality)):
         quality[i] = quality[i] * stretch + shift

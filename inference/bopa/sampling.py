@@ -87,7 +87,7 @@ def sample(
 
 def _ranked_draws(chain: Chain, draws: int, thin: int) -> tuple[np.ndarray, Draws]:
     drawn = chain.advance(draws, thin)
-    ranks = np.empty(drawn.merit.shape, np.int32)
+    ranks = np.empty_like(drawn.merit, np.int32)
     np.put_along_axis(ranks, np.argsort(-drawn.merit), np.arange(1, ranks.shape[1] + 1), axis=1)
     return ranks, drawn
 

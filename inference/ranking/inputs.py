@@ -57,6 +57,10 @@ def data_warnings(scores: Scores, options: Options) -> list[str]:
     anonymous, warnings = scores.reviewer == ANONYMOUS, []
     if np.ptp(scores.value) == 0:
         warnings.append("Every review gives the same score, so the order of the papers is chance.")
+    if scores.review_counts().max() < 2:
+        warnings.append(
+            "No paper has two reviews, so nothing shows how noisy a review is: chances are a guess."
+        )
     if scores.reviewer_loads().max(initial=0) < 2:
         cause = "The reviews have no reviewer ids" if anonymous.all() else "No reviewer id is on two reviews"
         effect = (

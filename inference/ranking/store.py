@@ -17,7 +17,7 @@ from inference.runs import latest_run
 from venues.models import Venue
 
 
-def store_run(posterior: Posterior, standings: Standings, notes: dict[str, list], **fields: Any) -> Run:
+def store_run(posterior: Posterior, standings: Standings, notes: dict[str, Any], **fields: Any) -> Run:
     """Call it inside a transaction. `notes` join the diagnostics, and `fields` are the Run's."""
     chains, draws, _ = posterior.ranks.shape
     diagnostics = asdict(posterior.convergence) | {
@@ -38,7 +38,7 @@ def store_run(posterior: Posterior, standings: Standings, notes: dict[str, list]
 
 
 def store_reviewers(run: Run, posterior: Posterior, reviewer_ids: np.ndarray) -> None:
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, interval in posterior.reviewers.items():
         field = "precision" if name == "reliability" else name
         columns |= {field: interval.mean, f"{field}_low": interval.low, f"{field}_high": interval.high}
@@ -77,7 +77,7 @@ def _pack(standings: Standings) -> bytes:
 
 def _unpack(packed: bytes | memoryview) -> Standings:
     with np.load(io.BytesIO(packed)) as arrays:
-        return Standings(**(dict(arrays) | {"slots": int(arrays["slots"])}))
+        return replace(Standings(**arrays), slots=int(arrays["slots"]))
 
 
 def convergence_failure(run: Run) -> str:

@@ -23,9 +23,8 @@ def test_posterior_matches_importance_sampling_from_the_prior():
     shape = 1 / (np.minimum(precision_sd, 1) ** 2 + probit.MIN_PRECISION_SD**2)
     quality = rng.normal(0, sds[0], (3, size))
     leniency, precision = [*rng.normal(0, sds[1], (2, size)), 0], rng.gamma(shape, 1 / shape, (3, size))
-    # Cut points are proposed nearer to zero than their prior has them, and the weights make up for it.
-    inner = np.sort(rng.laplace(0, 3, (2, size)), axis=0)
-    weight = (precision_sd < 1) * np.exp((abs(inner) / 3 - (inner / probit.CUT_PRIOR) ** 2 / 2).sum(axis=0))
+    inner = np.sort(rng.normal(0, probit.CUT_PRIOR * np.hypot(1, sds[0]), (2, size)), axis=0)
+    weight = 1.0 * (precision_sd < 1)
     cuts = [-np.inf, *inner, np.inf]
     for (i, g, level), w in zip(reviews, scores.weights, strict=True):
         low, high = (
