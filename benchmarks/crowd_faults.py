@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import django
+from django.core.management import call_command
 from django.db import connections
 
 from tests.support.site import Site, scratch_database
@@ -35,10 +36,9 @@ def main() -> None:
         site.env["PEERLENS_MARKETPLACE_TIMEOUT"] = str(options.timeout)
         os.environ.update(site.env)
         django.setup()
+        call_command("migrate", verbosity=0, skip_checks=True)
         from benchmarks.crowd_fault_run import FaultRun
-        from jobs.commands import migrate_if_needed
 
-        migrate_if_needed()
         broken = []
         for channel in options.channels:
             run = FaultRun(site, channel, options.reviews, options.seed, options.calls_a_life)

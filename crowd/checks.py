@@ -67,7 +67,8 @@ def repeats_itself(task: Task) -> bool:
     assert task.answers
     confirmed = Task.objects.filter(grader=task.grader_id, state=Task.State.RECORDED)
     latest = confirmed.order_by("-pk").values_list("answers", flat=True)[: IDENTICAL_RUN - 1]
-    return [earlier["ratings"] for earlier in latest] == [task.answers["ratings"]] * (IDENTICAL_RUN - 1)
+    earlier = [answers and answers["ratings"] for answers in latest]
+    return earlier == [task.answers["ratings"]] * (IDENTICAL_RUN - 1)
 
 
 def keeps_failing(batch: Batch, worker: str) -> bool:

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Sum
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -134,6 +134,8 @@ class OpenLink(Channel):
 
     def reserved(self) -> Decimal:
         """An overdue task keeps its money, since its work is still taken and paid for if it comes."""
+        if not self.batch.reward:
+            return Decimal(0)
         tasks = Task.objects.filter(assignment__batch=self.batch).exclude(state=Task.State.SKIPPED)
         rewards = ledger.payments(self.batch).filter(kind=Payment.Kind.REWARD)
         return tasks.count() * self.batch.reward - ledger.total(rewards)
@@ -147,7 +149,9 @@ class OpenLink(Channel):
             yield Account(person, person.graded * self.batch.reward, bonus, paid)
 
     def owed(self) -> Decimal:
-        return ledger.add_up(account.owed for account in self.accounts())
+        earned = self.batch.reward * self.batch.assignments.aggregate(all=Sum("graded", default=0))["all"]
+        bonuses = ledger.payments(self.batch).filter(kind=Payment.Kind.BONUS)
+        return earned + ledger.total(bonuses) - ledger.spent(self.batch)
 
     @transaction.atomic
     def mark_paid(self, viewer: Viewer, amount: Decimal) -> None:
