@@ -127,10 +127,3 @@ def ranking_for(viewer: Viewer, slots: int | None = None) -> Ranking | None:
 def accept_chances(viewer: Viewer) -> dict[int, float]:
     ranking = ranking_for(viewer)
     return {row.paper: row.p_accept for row in ranking.rows()} if ranking else {}
-
-
-def grey_zone_paper_ids(viewer: Viewer) -> set[int]:
-    ranking = ranking_for(viewer)
-    if ranking is None:
-        return set()
-    return set(ranking.standings.paper[ranking.visible & ranking.standings.in_grey_zone()].tolist())
