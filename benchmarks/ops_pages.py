@@ -9,6 +9,7 @@ import re
 import tempfile
 import time
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,6 +26,7 @@ from tests.support.site import Site
 TARGET_MS = 300
 VISITS = 20
 GRADERS = 4
+ORDERINGS = ("sort", "order")
 DOWNLOAD = re.compile(r"\.\w+$|/export/.")
 # A worker would run these in turn, at low priority. As commands they take both cores at once.
 MODELS = [["assess", VENUE, "--seed=1"], ["rank", VENUE, "--slots=9000", "--seed=1"]]
@@ -33,9 +35,23 @@ MODELS = [["assess", VENUE, "--seed=1"], ["rank", VENUE, "--slots=9000", "--seed
 def kind_of(url: str) -> str:
     """Pages that differ only in a row's number or a filter's value are of one kind."""
     parts = urlsplit(url)
-    query = [f"{name}={value}" if name == "sort" else name for name, value in parse_qsl(parts.query)]
+    query = [f"{name}={value}" if name in ORDERINGS else name for name, value in parse_qsl(parts.query)]
     path = re.sub(r"/\d+/", "/N/", parts.path.removeprefix(f"/v/{VENUE}"))
     return f"{path}?{query[-1]}" if query else path
+
+
+def links_in(page: httpx.Response) -> Iterator[str]:
+    """Its links, and each choice of its filters."""
+    yield from map(html.unescape, re.findall(r'<a [^>]*href="([^"#]+)', page.text))
+    if page.url.query:
+        return
+    for form in re.findall(r'<form(?![^>]*method="post").*?</form>', page.text, re.DOTALL):
+        if 'name="q"' in form:
+            yield "?q=17"
+        for name in re.findall(r'type="checkbox"[^>]* name="(\w+)"', form):
+            yield f"?q=baseline&{name}=on"
+        for name, options in re.findall(r'<select[^>]* name="(\w+)"(.*?)</select>', form, re.DOTALL):
+            yield from (f"?{name}={value}" for value in re.findall(r'value="([^"]+)"', options))
 
 
 def crawl(browser: httpx.Client) -> dict[str, list[str]]:
@@ -44,10 +60,7 @@ def crawl(browser: httpx.Client) -> dict[str, list[str]]:
     found, waiting = {kind_of(home): [home]}, deque([home])
     while waiting:
         page = browser.get(waiting.popleft()).raise_for_status()
-        links = [html.unescape(link) for link in re.findall(r'<a [^>]*href="([^"#]+)', page.text)]
-        if 'type="search"' in page.text and not page.url.query:
-            links.append("?q=17")
-        for url in map(page.url.join, links):
+        for url in map(page.url.join, links_in(page)):
             if url.path.startswith(home) and not DOWNLOAD.search(url.path):
                 if kind_of(str(url)) not in found:
                     waiting.append(str(url))
