@@ -1,35 +1,21 @@
-"""Every page that a chair can reach, and grading while both models run, on the site of `ops_memory`.
+"""Finds every kind of page that a chair can reach, and times each. `ops_scale` runs it."""
 
-python -m benchmarks.ops_pages FOLDER/site.zip [--postgresql]
-"""
-
-import argparse
 import html
 import re
-import tempfile
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from pathlib import Path
 from random import Random
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import numpy as np
 
-from benchmarks.ops_graders import LinkGrader, working
-from benchmarks.ops_venue import CHAIR, VENUE, open_link_batch, postgres, signed_in
-from tests.support.site import Site
+from benchmarks.ops_venue import VENUE
 
 TARGET_MS = 300
-VISITS = 20
-GRADERS = 4
 ORDERINGS = ("sort", "order")
 DOWNLOAD = re.compile(r"\.\w+$|/export/.")
-# A worker would run these in turn, at low priority. As commands they take both cores at once.
-MODELS = [["assess", VENUE, "--seed=1"], ["rank", VENUE, "--slots=9000", "--seed=1"]]
 
 
 def kind_of(url: str) -> str:
@@ -81,42 +67,3 @@ def time_pages(browser: httpx.Client, visits: int) -> None:
         print(f"{slow:6.0f} ms (95%) {median:6.0f} ms (median)  {kind}")
     within = sum(slow <= TARGET_MS for slow, _ in times.values())
     print(f"{within} of {len(times)} kinds of page answer within {TARGET_MS} ms", flush=True)
-
-
-def time_grading(label: str, site: Site, link: str, commands: list[list[str]]) -> None:
-    graders = [LinkGrader(site.port, link, f"{len(commands)}-{number}") for number in range(GRADERS)]
-    start = time.monotonic()
-    with working(graders, pause=0.5) as tally, ThreadPoolExecutor() as pool:
-        runs = [pool.submit(site.run, *command) for command in commands]
-        time.sleep(8)
-        for run in runs:
-            run.result()
-    print(
-        f"Grading {label}, for {time.monotonic() - start:.0f} s: {len(tally.seconds)} requests, "
-        f"{tally.milliseconds(50):.0f} ms (median), {tally.milliseconds(95):.0f} ms (95%), "
-        f"{tally.milliseconds(100):.0f} ms (slowest), {len(tally.failures)} failed",
-        flush=True,
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("backup", type=Path)
-    parser.add_argument("--postgresql", action="store_true")
-    parser.add_argument("--visits", type=int, default=VISITS, help="to each kind of page")
-    parser.add_argument("--no-models", action="store_true", help="time the pages alone")
-    options = parser.parse_args()
-    with ExitStack() as stack:
-        url = stack.enter_context(postgres()).url if options.postgresql else ""
-        site = Site(Path(stack.enter_context(tempfile.TemporaryDirectory())), url)
-        site.run("restore", options.backup)
-        link = open_link_batch(site, "--top=5000", "--graders=5")
-        stack.enter_context(site.running("serve", "--no-practice"))
-        time_pages(stack.enter_context(signed_in(site, CHAIR)), options.visits)
-        if not options.no_models:
-            time_grading("alone", site, link, [])
-            time_grading("beside both models", site, link, MODELS)
-
-
-if __name__ == "__main__":
-    main()

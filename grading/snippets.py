@@ -11,6 +11,8 @@ def find_passage(text: str, quote: str) -> str | None:
 
     Spacing, case, accents' encoding and the style of quotation marks may differ; the words may not.
     """
+    if quote.strip() in text and any(character.isalnum() for character in quote):
+        return quote.strip()  # the usual case, which spares folding the whole review
     haystack, origins = _fold(text)
     for candidate in (quote, quote.strip().strip("\"'“”‘’")):
         needle = _fold(candidate)[0].strip()

@@ -15,7 +15,7 @@ def rubric_for(venue: Venue) -> Rubric:
 
 def grading_has_started(venue: Venue) -> bool:
     """Imported grades do not count: their graders never read this wording."""
-    graded_here = Grade.objects.filter(venue=venue).exclude(grader__source="import")
+    graded_here = Grade.objects.filter(grader__in=venue.graders.exclude(source="import"))
     return Draft.objects.filter(venue=venue).exists() or graded_here.exists()
 
 

@@ -1,5 +1,6 @@
 """gunicorn, as `peerlens serve` runs it: `python -m peerlens.webserver HOST PORT PROCESSES`."""
 
+import gc
 import logging
 import sys
 from typing import Any
@@ -8,6 +9,9 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 THREADS = 4
+# A thread gives up the GIL at each statement. With Python's 5 ms wait to get it back, a transaction would
+# hold its locks several times as long.
+SWITCH_SECONDS = 0.0005
 
 
 class SiteLogger(Logger):
@@ -38,6 +42,8 @@ class WebServer(BaseApplication):
     def load(self) -> Any:
         from peerlens.wsgi import application
 
+        sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()  # what is loaded stays, so collections can pass over it
         return application
 
 

@@ -10,7 +10,6 @@ from grading.rubric import CRITERIA
 from inference.attention.flags import flags_by_review
 from inference.exports.table import Cell, Table
 from venues.access import Viewer
-from venues.models import Review
 
 MODEL_FIGURES = ("p_agrees", "entropy", "conformity", "conformity_sd")
 QUALITY_FIGURES = ("quality", "quality_sd", "quality_low", "quality_high")
@@ -27,16 +26,9 @@ def countable_grades(viewer: Viewer) -> QuerySet[Grade]:
 
 
 def visible_graders(viewer: Viewer) -> QuerySet[Grader]:
-    """Those with a grade that the viewer may see. Only the graders of hidden reviews need a close look."""
-    conflicted = Review.objects.filter(paper__in=viewer.conflicted_paper_ids).values_list("pk", flat=True)
-    of_hidden = Grade.objects.filter(review__in=[*conflicted, *viewer.own_review_ids]).values("grader_id")
-    theirs = Grade.objects.filter(grader__in=of_hidden)
-    hidden = set(count_by(theirs, "grader_id")) - set(
-        count_by(also_in(theirs, visible_grades(viewer)), "grader_id")
-    )
-    return viewer.venue.graders.filter(Exists(Grade.objects.filter(grader=OuterRef("pk")))).exclude(
-        pk__in=hidden
-    )
+    """Those with a grade that the viewer may see."""
+    theirs = Grade.objects.filter(grader=OuterRef("pk"))
+    return viewer.venue.graders.filter(Exists(also_in(theirs, visible_grades(viewer))))
 
 
 def also_in(few: QuerySet[Grade], many: QuerySet[Grade]) -> QuerySet[Grade]:
