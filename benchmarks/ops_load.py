@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turkle", type=Path, metavar="PYTHON", help="an interpreter that has Turkle")
     parser.add_argument("--graders", type=int, nargs="+", default=[50, 200])
-    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--seconds", type=float, default=20)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, postgres() as server:
         folder = Path(scratch)
@@ -68,7 +68,8 @@ def main() -> None:
                     options.turkle, folder, url, folder / "reviews.csv", options.graders[0]
                 ) as graders,
             ):
-                measure("Turkle on PostgreSQL", graders, options.seconds)
+                # Its graders move in rounds of about 12 s, so it needs a longer window.
+                measure("Turkle on PostgreSQL", graders, 2 * options.seconds)
         with scratch_database(server.url) as url:
             measure_peerlens("PostgreSQL", Site(folder / "postgresql", url), files, options)
         measure_peerlens("SQLite", Site(folder / "sqlite"), files, options)
