@@ -179,7 +179,8 @@ def list_what_if_changes(viewer: Viewer, pk: int) -> list[what_if.Change]:
     run = get_object_or_404(what_if.what_ifs(ranking.run, viewer.account_id), pk=pk)
     if not what_if.Exclusion(**run.settings["without"]).describe(viewer):
         raise Http404  # it is about a paper that has become a conflict since
-    return what_if.changes(ranking, Ranking.of(viewer, run, ranking.slots))
+    changes = what_if.Changes(ranking, Ranking.of(viewer, run, ranking.slots))
+    return changes.at(changes.places)
 
 
 def _found(ranking: Ranking | None) -> Ranking:
