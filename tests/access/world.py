@@ -1,0 +1,342 @@
+"""A venue with every kind of data, in which each secret carries a marker and each text carries markup."""
+
+from collections import defaultdict
+from decimal import Decimal
+from unittest.mock import patch
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import resolve
+
+from crowd import batches, decisions, syncing
+from crowd.channels.link import access_code
+from crowd.channels.mturk import PREVIEW
+from crowd.models import Task
+from crowd.peers import feedback, mail, queue
+from crowd.peers.launching import draft_batch
+from grading.grades import Answers, grader_for, record_grade
+from grading.rubric import CRITERIA
+from inference.assessment import jobs as assessment
+from inference.assessment.options import Options as AssessOptions
+from inference.attention.actions import request_revision, reveal_writer
+from inference.attention.flags import refresh_flags
+from inference.evaluation.jobs import start_evaluation
+from inference.exports.catalog import exports_for, formats_for
+from inference.models.runs import Run
+from inference.ranking import jobs as ranking
+from inference.ranking.options import Options as RankOptions
+from inference.ranking.what_if import Exclusion
+from peerlens.api.tokens import create_token
+from tests.crowd import support as crowd
+from tests.support.factories import (
+    make_member,
+    make_paper,
+    make_review,
+    make_venue,
+    relate,
+    run_jobs,
+    viewer_of,
+)
+from venues import people
+from venues.imports.jobs import start_preview
+from venues.imports.uploads import store_upload
+from venues.models import Relation, Role
+from venues.signin import account_for, make_link
+
+CHAIRS = {"chair", "conflicted chair"}
+# Each kind of secret, and all who may see it.
+ENTITLED = {
+    "venue": CHAIRS | {"area chair", "reviewer", "guest"},
+    "title": CHAIRS | {"area chair", "reviewer"},  # of the paper that all of them work on
+    "text": CHAIRS | {"area chair", "reviewer", "worker"},  # of its reviews
+    "request": CHAIRS | {"area chair", "reviewer"},  # to revise the reviewer's own review
+    "name": CHAIRS | {"area chair"},  # of its other reviewers, one of whom signs the review
+    "email": CHAIRS | {"area chair"},
+    "grade": CHAIRS | {"area chair"},  # who graded its reviews, the reviewer's among them, and what they said
+    "remark": CHAIRS,
+    "other": CHAIRS,  # anything about papers that only the chairs handle
+    "own": {"chair"},  # who graded the review that the conflicted chair wrote for the area chair, and how
+    "conflict": {"chair"},  # anything about a paper that everyone else has a conflict with
+}
+MARKUP = "\"'><zzx onzz=1></textarea><script>zzx()</script>"
+WORDS = (
+    "The method is sound, but Section 3 lacks a baseline and the proof of the second lemma has a gap. " * 6
+)
+
+
+class World:
+    """`rows` holds route parameters by kind of row, and `hidden` those kept from the conflicted chair."""
+
+    def __init__(self, prefix, size, market):
+        self.prefix, self.size, self.market = prefix, size, market
+        self.rows, self.hidden = defaultdict(list), defaultdict(list)
+        self.venue = make_venue(f"{prefix}-2030", name=self.said("venue"), simulated=True)
+        self._add_people()
+        self._add_papers()
+        self._grade_by_committee()
+        self._grade_by_crowd()
+        self._run_models()
+        self._work_at_the_desk()
+
+    def marker(self, kind):
+        return f"{self.prefix}{kind}x"
+
+    def said(self, kind):
+        """Text that a user might have written: it starts as a formula does, and holds markup."""
+        return f"={self.marker(kind)} {MARKUP}"
+
+    def member(self, label, role=Role.REVIEWER, **fields):
+        return make_member(self.venue, role, **({"email": f"{label}@{self.prefix}.example.org"} | fields))
+
+    def writer(self, number):
+        name = f"{self.marker('name').capitalize()} {'Abcdefghijklmnop'[number:].capitalize()}"
+        return self.member(f"{self.marker('email')}{number}", name=name)
+
+    def _add_people(self):
+        self.members = {
+            "chair": self.member("chair", Role.CHAIR),
+            "conflicted chair": self.member("conflicted", Role.CHAIR),
+            "area chair": self.member("area", Role.AREA_CHAIR, name=MARKUP),
+            "reviewer": self.member("reviewer"),
+            "author": self.member("author", Role.NONE),
+        }
+        self.writers = [self.writer(number) for number in range(3 + self.size)]
+        self.tokens = {
+            who: create_token(account_for(member.email), MARKUP) for who, member in self.members.items()
+        }
+
+    def viewer(self, who):
+        return viewer_of(self.members[who])
+
+    def _add_papers(self):
+        members, (first, second, *rest) = self.members, self.writers
+        self.shared = self.paper("title", [first, second, rest[0], members["reviewer"]], text="text")
+        self.own_paper = self.paper("title", [first, second])
+        self.own_review = make_review(
+            self.own_paper,
+            7,
+            f"Own. {WORDS}",
+            reviewer=members["conflicted chair"],
+            delegated_by=members["area chair"],
+            ratings=[self.said("own")],
+        )
+        self.others = [self.paper("other", [first, *rest[n : n + 2]]) for n in range(2 * self.size)]
+        for paper in [
+            self.shared,
+            self.own_paper,
+            *(self.paper("title", rest[:2]) for _ in range(self.size)),
+        ]:
+            relate(members["area chair"], paper, Relation.Kind.AREA_CHAIR)
+        self.conflict = self.conflicted_paper()
+        # A flag on a copied review must not name the other copy to those who may not see it.
+        for paper, kind in [
+            (self.own_paper, "title"),
+            (self.others[0], "other"),
+            (self.conflict, "conflict"),
+        ]:
+            make_review(
+                paper, 4, f"Copied. {WORDS}", external_id=f"{self.marker(kind)}-copy", reviewer=rest[-1]
+            )
+        self.reviews = list(self.venue.reviews.order_by("pk"))
+        for review in self.reviews:
+            self.grade(review)
+
+    def paper(self, kind, reviewers, text=None):
+        number, marker = self.venue.papers.count(), self.marker(kind)
+        label, outcome = [("Accept", "accept"), ("Reject", "reject")][number % 2]
+        paper = make_paper(
+            self.venue,
+            external_id=f"{marker}-{number}",
+            title=self.said(kind),
+            track=self.said(kind),
+            decision=f"{label} {self.said(kind)}",
+            outcome=outcome,
+        )
+        for place, reviewer in enumerate(reviewers):
+            signature = f"Signed, {reviewer.name}, {reviewer.email}" if place == 0 else ""
+            make_review(
+                paper,
+                [9, 2, 3, 8][(number + place) % 4],
+                f"{self.said(text or kind)} Report {number}.{place}. {WORDS if place else ''} {signature}",
+                f"{self.said('remark')} {marker}",
+                external_id=f"{marker}-{number}-{place}",
+                reviewer=reviewer,
+                confidence=1 + place,
+            )
+        return paper
+
+    def conflicted_paper(self):
+        marker = f"{self.marker('conflict')}{self.venue.papers.count()}"
+        paper = self.paper("conflict", self.writers[:3])
+        author = self.member(marker, Role.NONE, name=marker, external_id=marker)
+        relate(author, paper, Relation.Kind.AUTHOR)
+        relate(self.members["reviewer"], paper, Relation.Kind.AUTHOR)
+        relate(self.members["area chair"], paper, Relation.Kind.AREA_CHAIR)
+        relate(self.members["area chair"], paper)
+        relate(self.members["conflicted chair"], paper)
+        return paper
+
+    def grade_kind(self, review):
+        if review == self.own_review:
+            return "own"
+        return next(
+            (kind for kind in ("conflict", "other") if self.marker(kind) in review.external_id), "grade"
+        )
+
+    def answers(self, review, rating):
+        said = self.said(self.grade_kind(review))
+        return Answers(dict.fromkeys(CRITERIA, rating), {"fairness": said, "offensiveness": said}, said)
+
+    def grade(self, review, numbers=(0, 1)):
+        for number in numbers:
+            grader = grader_for(self.venue, f"{self.said(self.grade_kind(review))}{number}", "import")
+            rating = 1 if review == self.own_review or review.text.words < 60 else 3 + number % 2
+            record_grade(review, grader, self.answers(review, rating))
+
+    def _grade_by_committee(self):
+        """One batch is graded, closed and released, and a second is still open."""
+        chair = self.viewer("chair")
+        terms = {"graders_per_review": 20, "reviews_per_person": 100, "name": MARKUP}
+        closed = crowd.settled(crowd.publish(draft_batch(chair, **terms)))
+        for viewer in map(viewer_of, self.writers):
+            for task in queue.open_tasks_of(viewer):
+                queue.submit(viewer, task, self.answers(task.item.review, 2))
+        batches.stop(chair, closed)
+        feedback.release_feedback(chair, MARKUP)
+        self.peers = crowd.settled(crowd.publish(draft_batch(chair, spread="co-reviewers", **terms)))
+        own_task = queue.open_tasks_of(self.viewer("reviewer")).first()
+        tasks = Task.objects.filter(item__batch=closed)
+        self.add("task", own_task, hidden=[tasks.filter(item__review__paper=self.conflict).first()])
+        self.add("committee batch", self.peers, closed)
+
+    def _grade_by_crowd(self):
+        hidden = [self.conflict.reviews.first(), self.own_review]
+        shown = list(self.venue.reviews.exclude(paper=self.conflict).order_by("pk")[: self.size])
+        terms = {"venue": self.venue, "reward": Decimal("2.00"), "name": MARKUP, "consent_text": MARKUP}
+        self.mturk = crowd.launch("mturk", hidden + shown, graders_per_review=2, budget=1000, **terms)
+        for position, review in enumerate(hidden + shown):
+            kind = self.grade_kind(review)
+            for number, receipt in enumerate([None, "wrong"]):
+                worker = self.market.accept(self.mturk, f"A{self.marker(kind).upper()}{number}", position)
+                worker.grade_all(feedback=self.said(kind), recommendation=_side(review)).hand_in(receipt)
+        crowd.settled(self.mturk)
+        turns = self.mturk.assignments.order_by("pk")
+        for turn in turns.filter(state="approved"):
+            decisions.give_bonus(self.viewer("chair"), turn, Decimal("0.10"), MARKUP)
+        cases = crowd.settled(self.mturk).mismatches.order_by("assignment")
+        for kind, rows in [("assignment", list(turns)), ("case", list(cases))]:
+            self.rows[kind] = [{"pk": self.mturk.pk, "number": rows[-1].pk}]
+            self.hidden[kind] = [{"pk": self.mturk.pk, "number": rows[0].pk}]
+
+        shared = list(self.shared.reviews.order_by("pk"))
+        self.prolific = crowd.launch("prolific", shared, reviews_per_person=2, **terms)
+        participant = self.market.take_part(self.prolific).finish()
+        self.open_link = crowd.launch("link", shared, reviews_per_person=2, graders_per_review=9, **terms)
+        link = self.open_link.links.get()
+        for number in range(1, self.size + 1):
+            crowd.visit_link(self.open_link, code=access_code(link, number)).grade_all()
+        turn = resolve(crowd.visit_link(self.open_link, code=access_code(link, self.size + 1)).path).kwargs
+        self.draft = crowd.draft("mturk", hidden + shown, **terms)
+        # This link's address opens the conflict's review, so it is as secret as the paper.
+        to_the_conflict = crowd.launch("link", hidden, **terms)
+        to_the_conflict.links.update(token=self.marker("conflict"))
+        syncing.sync(self.prolific)
+
+        self.add("batch", self.mturk, self.prolific, self.open_link, to_the_conflict, self.draft, self.peers)
+        self.rows["link"] = [
+            {"pk": b.pk, "number": b.links.get().pk} for b in (self.open_link, to_the_conflict)
+        ]
+        self.rows["channel"] = [{"channel": name} for name in ("mturk", "prolific", "link")]
+        elsewhere = Task.objects.filter(item__batch=self.mturk).order_by("pk").first()
+        self.rows["worker's task"] = [turn, turn | {"number": elsewhere.pk}]
+        self.rows["worker's turn"] = [{"token": turn["token"]}]
+        self.rows["worker's link"] = [{"token": link.token}]
+        # What a marketplace adds to a listing's address. The first HIT is about the conflict.
+        self.arrivals = {"crowd:hit": {"assignmentId": PREVIEW}, "crowd:study": participant.query}
+        self.rows["listing"] = [
+            {"token": b.listings.earliest("pk").token} for b in (self.mturk, self.prolific)
+        ]
+
+    @patch("inference.pgpr.model.MAX_ROUNDS", 1)  # what the figures are does not matter here
+    def _run_models(self):
+        chair, conflicted = self.viewer("chair"), self.viewer("conflicted chair")
+        assessment.start_assessment(chair, AssessOptions(encoder="none"))
+        ranking.start_ranking(chair, RankOptions(slots=2))
+        ranking.start_review_ranking(chair)
+        run_jobs()
+        assessment.start_saving_model(chair)
+        for viewer, paper in [(chair, self.conflict), (conflicted, self.shared)]:
+            start_evaluation(viewer)
+            ranking.start_what_if(viewer, Exclusion([paper.reviews.earliest("pk").pk]))
+        run_jobs()
+        by_chair, by_conflicted = self.venue.runs.filter(kind=Run.Kind.WHAT_IF).order_by("pk")
+        self.add("what-if", by_conflicted, hidden=[by_chair])
+
+    def _work_at_the_desk(self):
+        chair, conflicted = self.viewer("chair"), self.viewer("conflicted chair")
+        hidden_review = self.conflict.reviews.earliest("pk")
+        reviewers_own = self.shared.reviews.get(reviewer=self.members["reviewer"])
+        request_revision(chair, reviewers_own, self.said("request"))
+        request_revision(chair, hidden_review, self.said("conflict"))
+        reveal_writer(chair, hidden_review)
+        relation = people.add_relation(
+            chair, self.conflict.external_id, self.writers[0].email, Relation.Kind.ASSIGNED
+        )
+        uploads = [self._upload(viewer) for viewer in (conflicted, chair)]
+        run_jobs()
+        self.venue.refresh_from_db()
+        refresh_flags(self.venue)
+        venue, flags = self.venue, self.venue.flags.filter(active=True)
+        assert not self.viewer("chair").jobs().exclude(state="done").values_list("kind", "message")
+
+        self.add("upload", uploads[0], hidden=uploads[1:])
+        self.add("job", *chair.jobs().filter(kind__in=["assess", "what-if", "import-preview"]).order_by("pk"))
+        self.add("paper", self.shared, self.own_paper, self.others[0], hidden=[self.conflict])
+        copy = self.own_paper.reviews.latest("pk")
+        reviews = [self.shared.reviews.earliest("pk"), reviewers_own, self.own_review, copy]
+        self.add("review", *reviews, self.others[0].reviews.first(), hidden=[hidden_review])
+        own_flag = flags.filter(review=self.own_review, kind="unfair").get()
+        self.add(
+            "flag",
+            flags.filter(paper=self.shared).first(),
+            hidden=[flags.filter(paper=self.conflict).first(), own_flag],
+        )
+        grades = [
+            review.grades.filter(current=True).first()
+            for review in (reviews[0], hidden_review, self.own_review)
+        ]
+        self.add("grade", grades[0], hidden=grades[1:])
+        self.add(
+            "person", self.writers[0], hidden=[venue.members.get(name__startswith=self.marker("conflict"))]
+        )
+        self.add("relation", self.shared.relations.first(), hidden=[relation])
+        self.add("API token", conflicted.account.api_tokens.get(), hidden=chair.account.api_tokens.all())
+        self.rows["export"] = [
+            {"table": table, "format": format}
+            for table in exports_for(chair)
+            for format in formats_for(table, chair)
+        ]
+        self.rows["sign-in link"] = [
+            resolve(_path(make_link(account_for(self.members["author"].email)))).kwargs
+        ]
+        self.rows["opt-out link"] = [{"token": mail._opt_outs.sign(self.members["reviewer"].pk)}]
+        self.rows["no route"] = [{"rest": "1/nothing/"}]
+
+    def _upload(self, viewer):
+        """The venue's reviews with other scores, so that a preview has changes to show."""
+        lines = ["paper_id,review_id,score,text"]
+        lines += [f"{r.paper.external_id},{r.external_id},5,Edited {r.external_id}" for r in self.reviews]
+        upload = store_upload(viewer, [SimpleUploadedFile("reviews.csv", "\n".join(lines).encode())])
+        start_preview(viewer, upload)
+        return upload
+
+    def add(self, kind, *rows, hidden=()):
+        self.rows[kind] = [{"pk": row.pk} for row in rows]
+        self.hidden[kind] = [{"pk": row.pk} for row in hidden]
+
+
+def _side(review):
+    return "accept" if review.score >= 6 else "reject"
+
+
+def _path(url):
+    return "/" + url.split("/", 3)[3]
