@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from peerlens.desk.steps import next_step, steps
 from venues.access import Viewer
@@ -57,10 +57,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 def _links(entries: dict[str, str], viewer: Viewer) -> list[Link]:
     links = []
     for label, route in entries.items():
-        try:
-            url = reverse(route, args=[viewer.venue.slug])
-        except NoReverseMatch:
-            continue
+        url = reverse(route, args=[viewer.venue.slug])
         if viewer.role in resolve(url).func.access_rule.roles:  # type: ignore[attr-defined]
             links.append(Link(label, url))
     return links

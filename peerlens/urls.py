@@ -1,31 +1,20 @@
-from importlib.util import find_spec
-
 from django.urls import include, path
 
-
-def _present(module: str) -> bool:
-    try:
-        return find_spec(module) is not None
-    except ModuleNotFoundError:
-        return False
-
-
+# Apps whose pages all belong to one venue. The others also have pages outside any venue.
+venue_pages = [
+    path("", include("crowd.peers.urls")),
+    path("", include("inference.attention.urls")),
+    path("", include("inference.assessment.urls")),
+    path("", include("inference.evaluation.urls")),
+    path("", include("inference.ranking.urls")),
+    path("", include("inference.exports.urls")),
+    path("", include("grading.imports.urls")),
+    path("", include("venues.imports.urls")),
+]
 urlpatterns = [
-    path(prefix, include(module))
-    for prefix, module in [
-        ("", "venues.urls"),
-        ("", "peerlens.desk.urls"),
-        ("", "peerlens.operations.urls"),
-        ("", "crowd.urls"),
-        ("api/", "peerlens.api.urls"),
-        ("v/<str:venue>/", "crowd.peers.urls"),
-        ("v/<str:venue>/", "inference.attention.urls"),
-        ("v/<str:venue>/", "inference.assessment.urls"),
-        ("v/<str:venue>/", "inference.evaluation.urls"),
-        ("v/<str:venue>/", "inference.ranking.urls"),
-        ("v/<str:venue>/", "inference.exports.urls"),
-        ("v/<str:venue>/", "grading.imports.urls"),
-        ("v/<str:venue>/", "venues.imports.urls"),
-    ]
-    if _present(module)
+    path("", include("venues.urls")),
+    path("", include("peerlens.desk.urls")),
+    path("", include("crowd.urls")),
+    path("api/", include("peerlens.api.urls")),
+    path("v/<str:venue>/", include(venue_pages)),
 ]

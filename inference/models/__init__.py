@@ -1,5 +1,5 @@
-import pkgutil
-from importlib import import_module
+"""One module for each part of the app. They are imported here so that Django finds their models."""
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+from inference.models import assessment, attention, ranking, runs
+
+__all__ = ["assessment", "attention", "ranking", "runs"]

@@ -1,13 +1,8 @@
-import pkgutil
-from importlib import import_module
-
 from venues.models.accounts import Account, RateCounter, SignInLink
 from venues.models.people import AuditEntry, Member, Role
 from venues.models.submissions import Paper, Relation, Review, Text
+from venues.models.uploads import Upload, UploadPiece
 from venues.models.venue import Venue
-
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
 
 __all__ = [
     "Account",
@@ -20,5 +15,7 @@ __all__ = [
     "Role",
     "SignInLink",
     "Text",
+    "Upload",
+    "UploadPiece",
     "Venue",
 ]

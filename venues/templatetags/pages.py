@@ -4,7 +4,7 @@ import re
 
 from django import template
 from django.core.paginator import Page
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -18,10 +18,7 @@ FORMULA = re.compile(r"(\$\$[^$]{1,2000}\$\$|\$[^\s$](?:[^$\n]{0,300}[^\s$])?\$(
 @register.simple_tag(takes_context=True)
 def venue_url(context: template.Context, route: str, *arguments: object) -> str:
     """`url` for a route of the current venue."""
-    try:
-        return reverse(route, args=[context["venue"].slug, *arguments])
-    except NoReverseMatch:
-        return "#"
+    return reverse(route, args=[context["venue"].slug, *arguments])
 
 
 @register.filter
