@@ -7,7 +7,7 @@ from tests.support.needs import ROOT
 
 def test_a_small_fault_run_ends_with_the_books_in_order():
     """Calls fail, forms come twice and the real worker is killed. The run audits itself."""
-    small = ["--reviews=6", "--timeout=0.3", "--calls-a-life=40"]
+    small = ["--reviews=9", "--timeout=0.25", "--calls-a-life=30"]
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.crowd_faults", *small], cwd=ROOT, capture_output=True, text=True
     )
