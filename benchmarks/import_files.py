@@ -63,7 +63,8 @@ def grades(path: Path, count: int) -> None:
 
 
 def xlsx(path: Path, count: int) -> None:
-    with Workbook(path, {"constant_memory": True}) as workbook:
+    """With a table of shared strings, as Excel saves it, which takes twice the memory to read."""
+    with Workbook(path) as workbook:
         sheet = workbook.add_worksheet()
         for number, row in enumerate(_plain_rows(count)):
             sheet.write_row(number, 0, row)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks import import_files
@@ -36,9 +37,10 @@ def run(home: Path, *arguments: object) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
-def measure(folder: Path, format: str, count: int) -> None:
+def measure(folder: Path, format: str, count: int, with_archive: bool) -> None:
     home, file, slug = folder / "home", folder / "export", f"{format}-{count}-{os.getpid()}"
-    import_files.WRITERS[format](file, count)
+    with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+        apart.submit(import_files.WRITERS[format], file, count).result()
     run(home, "-m", "peerlens", "migrate")
     steps = {f"import, {format}": ["-m", "peerlens", "import", slug, file, "--accept-from", "6"]}
     if format == "plain":
@@ -48,6 +50,9 @@ def measure(folder: Path, format: str, count: int) -> None:
             "import again, unchanged": ["-m", "peerlens", "import", slug, file],
             "import-grades, 3 a review": ["-m", "peerlens", "import-grades", slug, folder / "grades"],
             "export grades": ["-m", "peerlens", "export", slug, "grades", "-o", folder / "out"],
+        }
+    if format == "plain" and with_archive:
+        steps |= {
             "archive": ["-m", "peerlens", "archive", slug, folder / "archive"],
             "import-archive": [
                 "-m",
@@ -75,7 +80,7 @@ def main() -> None:
     for format in options.formats:
         for count in options.reviews:
             with tempfile.TemporaryDirectory() as folder:
-                measure(Path(folder), format, count)
+                measure(Path(folder), format, count, with_archive=count == min(options.reviews))
 
 
 if __name__ == "__main__":

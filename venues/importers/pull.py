@@ -19,7 +19,7 @@ from venues.importers.formats.openreview import ANONYMOUS, COMMITTEE
 URL, LEGACY_URL = "https://api2.openreview.net", "https://api.openreview.net"
 PAGE = 1000
 TIMEOUT_SECONDS = 600
-UNSTATED_WAIT_SECONDS = 60
+UNSTATED_WAIT_SECONDS = 300
 MAX_WAITS = 20
 NOTE_KEYS = (
     "id",

@@ -1,7 +1,9 @@
 """Rows of text from workbooks: Excel's and LibreOffice's own, and the XML spreadsheet that CMT calls .xls."""
 
 import re
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from xml.etree.ElementTree import Element, ParseError
 
@@ -27,7 +29,7 @@ def workbook_sheets(source: Source, notes: list[str]) -> Iterator[Sheet]:
         for part in members(source):
             _check_part(part, source.name)
     try:
-        with source.open() as file, CalamineWorkbook.from_filelike(file) as workbook:
+        with _on_disk(source) as path, CalamineWorkbook.from_path(path) as workbook:
             for about in workbook.sheets_metadata:
                 where = f"{source.name}, sheet {about.name}"
                 if about.visible == SheetVisibleEnum.Visible:
@@ -38,6 +40,15 @@ def workbook_sheets(source: Source, notes: list[str]) -> Iterator[Sheet]:
         raise UserError(
             f"{source.name}: the workbook is damaged or protected by a password ({error})."
         ) from error
+
+
+@contextmanager
+def _on_disk(source: Source) -> Iterator[str]:
+    """Given an open file, calamine would hold all of it in memory. The copy has no suffix to mislead it."""
+    with tempfile.NamedTemporaryFile() as copy:
+        copy.writelines(source.chunks())
+        copy.flush()
+        yield copy.name
 
 
 def _check_part(part: Source, workbook: str) -> None:
