@@ -49,16 +49,14 @@ class Denied(UserError):
 
 
 class Puller:
-    def __init__(
-        self, venue_id: str, login: Login, progress: Progress, sleep: Callable[[float], None] = time.sleep
-    ) -> None:
+    def __init__(self, venue_id: str, login: Login, progress: Progress) -> None:
         try:
             import openreview
         except ImportError:
             raise UserError(
                 'This needs openreview-py. Install it with: pip install "peerlens[openreview]"'
             ) from None
-        self.venue_id, self.progress, self.sleep = venue_id.strip("/"), progress, sleep
+        self.venue_id, self.progress = venue_id.strip("/"), progress
         self.warnings: list[str] = []
         self.forums: set[str] = set()
         self.numbers: set[str] = set()
@@ -192,7 +190,7 @@ class Puller:
                     raise kind(f"OpenReview says: {str(error.get('message') or failure)[:300]}") from failure
                 seconds = _seconds_until(dig(error, "details", "resetTime"))
                 self.progress(f"OpenReview's rate limit: waiting {seconds / 60:.0f} min")
-                self.sleep(seconds)
+                time.sleep(seconds)
             except RequestException as failure:
                 raise UserError(f"OpenReview cannot be reached ({type(failure).__name__}).") from failure
         raise UserError("OpenReview still limits the rate of requests. Try again tomorrow.")
