@@ -72,7 +72,7 @@ def _aim_at_real_rows(api: httpx.Client, document: dict[str, Any], venue: str) -
         known: dict[str, list[Any]] = {
             "venue": [venue],
             "table": ["ranking", "grades"],
-            "format": ["csv", "xlsx"],
+            "kind": ["csv", "xlsx"],
         }
         lists = [path.replace("{venue}", venue)]
         for name in re.findall("{(id|number)}", path):

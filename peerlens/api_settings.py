@@ -16,9 +16,6 @@ REST_FRAMEWORK = {
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "peerlens.api.errors.respond",
-    # An export has a `format` of its own.
-    "FORMAT_SUFFIX_KWARG": None,
-    "URL_FORMAT_OVERRIDE": None,
     # An error may quote a lone surrogate, which UTF-8 cannot carry.
     "UNICODE_JSON": False,
 }

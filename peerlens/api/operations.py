@@ -38,6 +38,8 @@ AUDIENCES = {
     COMMITTEE: "For anyone on the committee.",
     ANY_ACCOUNT: "For any account.",
 }
+# The web server refuses an overlong address itself, before any of our code runs.
+FAILURES = {"4XX": Error, (414, "text/html"): OpenApiTypes.STR}
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def _handler(method: str, operation: Operation) -> Callable[..., HttpResponseBas
         tags=[operation.run.__module__.rpartition(".")[2]],
         parameters=[takes] if takes and method == "get" else None,
         request=None if method == "get" else takes,
-        responses=_success(operation) | {"4XX": Error},
+        responses=_success(operation) | FAILURES,
     )(handle)
 
 

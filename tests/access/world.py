@@ -311,7 +311,7 @@ class World:
         self.add("relation", self.shared.relations.first(), hidden=[relation])
         self.add("API token", conflicted.account.api_tokens.get(), hidden=chair.account.api_tokens.all())
         self.rows["export"] = [
-            {"table": table, "format": format}
+            {"table": table, "format": format, "kind": format}
             for table in exports_for(chair)
             for format in formats_for(table, chair)
         ]

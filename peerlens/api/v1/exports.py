@@ -26,10 +26,10 @@ def list_exports(viewer: Viewer) -> list[dict[str, Any]]:
 
 
 @operation(AREA_CHAIRS, downloads=True)
-def download_export(viewer: Viewer, table: str, format: str) -> FileResponse:
+def download_export(viewer: Viewer, table: str, kind: str) -> FileResponse:
     """Download a whole table, such as `ranking.csv`"""
-    if table not in exports_for(viewer) or format not in formats_for(table, viewer):
+    if table not in exports_for(viewer) or kind not in formats_for(table, viewer):
         raise Http404
     label = "-simulated" if viewer.venue.simulated else ""
-    name = f"{viewer.venue.slug}{label}-{table}.{FORMATS[format].suffix}"
-    return attachment(name, lambda file: write_export(viewer, table, format, file))
+    name = f"{viewer.venue.slug}{label}-{table}.{FORMATS[kind].suffix}"
+    return attachment(name, lambda file: write_export(viewer, table, kind, file))

@@ -119,7 +119,8 @@ of_a_venue = [
     route("what-ifs/<int:pk>/", "what-if", get=ranking.list_what_if_changes),
     route("runs/", "runs", get=runs.list_runs),
     route("exports/", "exports", get=exports.list_exports),
-    route("exports/<slug:table>.<slug:format>", "export", get=exports.download_export),
+    # DRF would leave a route that ends in `.{format}` out of the OpenAPI document.
+    route("exports/<slug:table>.<slug:kind>", "export", get=exports.download_export),
 ]
 
 urlpatterns = [

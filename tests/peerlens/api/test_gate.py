@@ -16,6 +16,7 @@ from peerlens.api import gate
 from peerlens.api.pages import openapi_document
 from peerlens.api.tokens import MOST_TOKENS, create_token
 from peerlens.models import ApiToken
+from tests.access.routes import discover
 from tests.peerlens.api.caller import Caller
 from tests.support.factories import client_of, make_member, make_paper
 from venues.models import Role
@@ -180,4 +181,5 @@ def test_the_openapi_document_is_valid_and_complete():
     openapi_document.cache_clear()
     validate_schema(document := openapi_document())
     assert not GENERATOR_STATS  # its warnings of whatever it could not describe
-    assert all(each["summary"] for path in document["paths"].values() for each in path.values())
+    described = {each["operationId"] for path in document["paths"].values() for each in path.values()}
+    assert described == {each.run.__name__ for route in discover() for each in route.operations.values()}
