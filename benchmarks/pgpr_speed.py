@@ -15,7 +15,7 @@ from inference.pgpr.quality import estimate_quality
 from inference.pgpr.text import sentence_spans
 from inference.pgpr.vectors import ALIASES, MINILM
 
-REVIEWS = 128
+REVIEWS = 64  # One chunk of the encoding job.
 
 
 def naive_encoder() -> Callable[[list[str]], np.ndarray]:
