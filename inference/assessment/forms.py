@@ -14,7 +14,7 @@ from venues.models import Role
 ENCODERS = {
     DEFAULT_ENCODER: "Fast: MiniLM's token vectors (seconds)",
     "minilm": "Full: MiniLM (minutes)",
-    "scibert": "Full: SciBERT, as in the paper (an hour without a GPU)",
+    "scibert": "Full: SciBERT, as in the paper (slow without a GPU)",
     NO_ENCODER: "None: scores and counted features only",
 }
 
