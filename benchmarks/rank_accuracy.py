@@ -48,8 +48,9 @@ def simulated(venues: int, methods: list[str]) -> None:
                 rows[label].append([kendalltau(rank, truth)[0], wrong, *rest])
         for label, figures in rows.items():
             tau, wrong, covered, converged = np.mean(figures, axis=0)
+            sampled = "|" if np.isnan(covered) else f"{covered:.1%} | {converged:.0%}"
             print(
-                f"| {name} | {label} | {tau:.3f} | {wrong:.1f} | {covered:.1%} | {converged:.0%} |",
+                f"| {name} | {label} | {tau:.3f} | {wrong:.1f} | {sampled} |",
                 flush=True,
             )
 

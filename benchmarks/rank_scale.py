@@ -68,13 +68,13 @@ def time_pages(slug: str) -> None:
 
 def main(sizes: list[int]) -> None:
     with tempfile.TemporaryDirectory() as home:
-        os.environ["PEERLENS_HOME"] = home
+        os.environ |= {"PEERLENS_HOME": home, "NUMBA_CACHE_DIR": f"{home}/compiled"}
         for papers in sizes:
             slug = import_venue(papers, Path(home))
             for method in ("bopa", "calibrated"):
                 arguments = "rank", slug, "--slots", round(papers * 160 / 752), "--method", method
                 if papers == sizes[0]:
-                    peerlens(*arguments, "--time-limit", 0.001)  # compile, if this install has not yet
+                    print(f"First run of {method}, which compiles: {peerlens(*arguments)[1]:.1f} s")
                 printed, seconds, cpu, megabytes = peerlens(*arguments)
                 verdict = next(line for line in printed.splitlines() if "worst R-hat" in line)
                 print(
