@@ -87,6 +87,10 @@ class GradeForm(forms.Form):
     def added_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.added_names]
 
+    def wording(self) -> str:
+        """All that sets one blank form's questions apart from another's."""
+        return repr((self.rubric.criteria, self.full, [field.label for field in self.added_fields()]))
+
     def _fields_of(self, key: str) -> dict[str, Any]:
         fields = {"rating": self[key], "chosen": str(self[key].value())}
         if key in self.quoted:
