@@ -41,6 +41,8 @@ class DiscreetFormatter(logging.Formatter):
     def formatException(self, info: Any) -> str:
         chain: list[BaseException] = []
         error = info[1]
+        if isinstance(error, OperationalError | PostgresqlError):
+            return _described(error)  # its causes repeat it
         while error is not None and error not in chain:
             chain.append(error)
             error = error.__cause__ or error.__context__
