@@ -1,4 +1,5 @@
 from contextlib import suppress
+from typing import Any
 
 from django.urls import reverse
 
@@ -12,8 +13,15 @@ from jobs.models import Job
 from jobs.progress import Progress
 from jobs.queue import Lane
 from jobs.registry import Outcome, every_minute, handles
+from jobs.runner import start_job
 from venues.access import Viewer
 from venues.models import Account, Venue
+
+
+def start_draft(viewer: Viewer, terms: dict[str, Any]) -> Job:
+    return start_job(
+        "peer-draft", "Choosing graders", terms, venue_id=viewer.venue.pk, account_id=viewer.account_id
+    )
 
 
 @handles("peer-draft", Lane.FIT)

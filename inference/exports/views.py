@@ -1,10 +1,9 @@
-import tempfile
-
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from inference.exports.catalog import FORMATS, exports_for, formats_for, write_export
 from venues.access import Viewer
+from venues.downloads import attachment
 from venues.guards import for_area_chairs
 
 
@@ -20,14 +19,6 @@ def downloads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def download(request: HttpRequest, viewer: Viewer, table: str, format: str) -> FileResponse:
     if table not in exports_for(viewer) or format not in formats_for(table, viewer):
         raise Http404
-    # Written in full first, so that a failure is an error page and never half a file.
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    try:
-        write_export(viewer, table, format, file)
-    except BaseException:
-        file.close()
-        raise
-    file.seek(0)
     label = "-simulated" if viewer.venue.simulated else ""
     name = f"{viewer.venue.slug}{label}-{table}.{FORMATS[format].suffix}"
-    return FileResponse(file, as_attachment=True, filename=name)
+    return attachment(name, lambda file: write_export(viewer, table, format, file))

@@ -1,12 +1,10 @@
 """How bodies and lists travel."""
 
-import tempfile
-from collections.abc import Callable, Iterable
-from typing import IO, Any
+from collections.abc import Iterable
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from django.http import FileResponse
 from rest_framework.exceptions import ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.pagination import PageNumberPagination
@@ -40,15 +38,3 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
     page_size_query_description = f"Rows on a page: {page_size} by default, {max_page_size} at most."
-
-
-def attachment(name: str, write: Callable[[IO[bytes]], object]) -> FileResponse:
-    """A download that is written in full first, so that a failure is an error and never half a file."""
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    try:
-        write(file)
-    except BaseException:
-        file.close()
-        raise
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=name)

@@ -53,9 +53,7 @@ class Puller:
         try:
             import openreview
         except ImportError:
-            raise UserError(
-                'This needs openreview-py. Install it with: pip install "peerlens[openreview]"'
-            ) from None
+            raise UserError("This needs openreview-py. Install it with: pip install openreview-py") from None
         self.venue_id, self.progress = venue_id.strip("/"), progress
         self.warnings: list[str] = []
         self.forums: set[str] = set()

@@ -14,10 +14,10 @@ from crowd.jobs import start_sync
 from crowd.models import Batch
 from crowd.peers import mail, rules
 from crowd.peers.forms import LaunchForm
+from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Stage, progress_of
 from inference.exports.writers import write_csv
 from jobs.errors import UserError
-from jobs.runner import start_job
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
@@ -31,13 +31,7 @@ EXTENSION_DAYS = 3
 def launch(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = LaunchForm(viewer.venue, request.POST or None)
     if form.is_valid():
-        job = start_job(
-            "peer-draft",
-            "Choosing graders",
-            form.cleaned_data,
-            venue_id=viewer.venue.pk,
-            account_id=viewer.account_id,
-        )
+        job = start_draft(viewer, form.cleaned_data)
         return redirect("job", viewer.venue.slug, job.pk)
     context = {"form": form, "conflicts_loaded": rules.conflicts_are_loaded(viewer.venue)}
     return render(request, "peers/launch.html", context)

@@ -22,9 +22,9 @@ from peerlens.api.fields import Input, row_id, texts
 from peerlens.api.operations import CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
 from peerlens.api.v1.runs import RunSerializer
-from peerlens.api.wire import attachment
 from venues import audit
 from venues.access import Viewer
+from venues.downloads import attachment
 
 
 class AssessmentSerializer(serializers.Serializer):

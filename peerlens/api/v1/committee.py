@@ -9,17 +9,17 @@ from crowd.models import Batch
 from crowd.models.peers import FeedbackRelease
 from crowd.peers import feedback, mail, rules
 from crowd.peers.forms import LaunchForm
+from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Person, Stage, progress_of
 from inference.exports.writers import write_csv
 from jobs.models import Job
-from jobs.runner import start_job
 from peerlens.api.errors import require_valid
 from peerlens.api.fields import Input, optional_choice, optional_text
 from peerlens.api.operations import CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
-from peerlens.api.wire import attachment
 from venues import audit
 from venues.access import Viewer
+from venues.downloads import attachment
 
 
 class NewCommitteeBatch(Input):
@@ -41,8 +41,7 @@ def draft_committee_batch(viewer: Viewer, **terms: Any) -> Job:
     usual = {field.name: field.initial for field in LaunchForm(viewer.venue)}
     form = LaunchForm(viewer.venue, usual | terms)
     require_valid(form)
-    owner = {"venue_id": viewer.venue.pk, "account_id": viewer.account_id}
-    return start_job("peer-draft", "Choosing graders", form.cleaned_data, **owner)
+    return start_draft(viewer, form.cleaned_data)
 
 
 class AskedPersonSerializer(serializers.Serializer):

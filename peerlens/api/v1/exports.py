@@ -6,8 +6,8 @@ from rest_framework import serializers
 from inference.exports.catalog import FORMATS, exports_for, formats_for, write_export
 from peerlens.api.fields import texts
 from peerlens.api.operations import AREA_CHAIRS, operation
-from peerlens.api.wire import attachment
 from venues.access import Viewer
+from venues.downloads import attachment
 
 
 class ExportSerializer(serializers.Serializer):
