@@ -83,8 +83,8 @@ def _duplicates(
     telling = set(hashes[(counts > 1) & (counts <= COMMON_SENTENCE)].tolist())
     common = set(hashes[counts > COMMON_SENTENCE].tolist())
     holders = defaultdict(list)
-    for index, own in enumerate(sentences):
-        for sentence in telling.intersection(own.tolist()):
+    for index, held in enumerate(sentences):
+        for sentence in telling.intersection(held.tolist()):
             holders[sentence].append(index)
     same_text = Counter(text_ids)
     for index, review in enumerate(reviews):

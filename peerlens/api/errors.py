@@ -76,7 +76,9 @@ def respond(error: Exception, context: dict[str, Any]) -> JsonResponse:
 def require_valid(form: BaseForm, renamed: Mapping[str, str] | None = None) -> None:
     """For checks that live in a page's form. `renamed` gives the API's names for its fields."""
     if not form.is_valid():
-        found = {(renamed or {}).get(name, name): list(texts) for name, texts in form.errors.items()}
+        found = {
+            (renamed or {}).get(name, name): list(map(str, texts)) for name, texts in form.errors.items()
+        }
         raise exceptions.ValidationError(found)
 
 

@@ -77,7 +77,7 @@ class Resource(APIView):
         context = {"viewer": caller}
         if operation.paged:
             pages = Pages()
-            rows = pages.paginate_queryset(result, request)
+            rows: Any = pages.paginate_queryset(result, request)
             return pages.get_paginated_response(operation.returns(rows, many=True, context=context).data)
         return Response(operation.returns(result, context=context).data, operation.status)
 

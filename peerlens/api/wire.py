@@ -11,6 +11,7 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
+from rest_framework.serializers import BaseSerializer
 
 
 class AlwaysJson(DefaultContentNegotiation):
@@ -38,3 +39,8 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
     page_size_query_description = f"Rows on a page: {page_size} by default, {max_page_size} at most."
+
+
+def page_of(row: BaseSerializer) -> list[Any]:
+    """All that is being listed with this row, so that its serializer can look things up once a page."""
+    return list(row.parent.instance or ())

@@ -42,8 +42,12 @@
     if (inside && selection.toString().trim()) offer(selection.toString().trim());
   });
 
+  // The first empty box in view, or else the nearest. On a phone the review covers the top of the screen.
   function nearestEmptyQuote() {
-    const distance = (quote) => Math.abs(quote.getBoundingClientRect().top - innerHeight * 0.7);
+    const distance = (quote) => {
+      const { top, bottom } = boxOf(quote).getBoundingClientRect();
+      return Math.max(0, innerHeight * 0.43 - bottom, top - innerHeight);
+    };
     const empty = asked().filter((quote) => !boxOf(quote).value && !noneOf(quote).checked);
     return empty.sort((a, b) => distance(a) - distance(b))[0];
   }

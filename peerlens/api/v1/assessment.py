@@ -69,9 +69,8 @@ def start_assessment(viewer: Viewer, **given: Any) -> Job:
     options = form.save()
     if "model" in given:
         files = viewer.venue.model_files.defer("data")
-        options = replace(
-            options, model_file=given["model"] and get_object_or_404(files, pk=given["model"]).pk
-        )
+        digest = get_object_or_404(files, pk=given["model"]).digest if given["model"] else ""
+        options = replace(options, model_file=digest)
     return jobs.start_assessment(viewer, options)
 
 

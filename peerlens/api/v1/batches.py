@@ -80,7 +80,9 @@ def draft_batch(viewer: Viewer, channel: str, **terms: Any) -> Batch:
     kind = channel_class(channel)
     if kind.has_marketplace and not terms["practice"] and not kind.can_go_live():
         raise serializers.ValidationError({"practice": ["This site has no real marketplace of that kind."]})
-    selection = {name: terms.pop(name) for name in ("strategy", "top", "percent", "picked") if name in terms}
+    selection: dict[str, Any] = {
+        name: terms.pop(name) for name in ("strategy", "top", "percent", "picked") if name in terms
+    }
     if "graders_per_review" in terms:
         selection["enough"] = terms["graders_per_review"]
     options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})

@@ -11,6 +11,7 @@ from inference.attention.actions import set_exclusion
 from inference.models.assessment import GraderAssessment
 from peerlens.api.fields import Input, optional_text
 from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
+from peerlens.api.wire import page_of
 from venues.access import Viewer
 
 
@@ -88,7 +89,7 @@ class GraderSerializer(serializers.ModelSerializer):
 
     @cached_property
     def counts(self) -> dict[int, int]:
-        page = Grade.objects.filter(grader__in=self.parent.instance)
+        page = Grade.objects.filter(grader__in=page_of(self))
         return count_by(also_in(page, countable_grades(self.context["viewer"])), "grader_id")
 
     def get_n_grades(self, grader: Grader) -> int:

@@ -18,6 +18,7 @@ from peerlens.api.fields import Input, Number, optional_choice, optional_text, t
 from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
 from peerlens.api.v1.runs import RunSerializer
+from peerlens.api.wire import page_of
 from venues import audit
 from venues.access import Viewer
 
@@ -71,7 +72,7 @@ class RankedPaperSerializer(PlaceSerializer):
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        return _own_ids(self.context["viewer"].papers(), [row.paper for row in self.parent.instance])
+        return _own_ids(self.context["viewer"].papers(), [row.paper for row in page_of(self)])
 
     def get_paper_id(self, row: Row) -> str:
         return self.ids[row.paper]
@@ -123,7 +124,7 @@ class RankedReviewSerializer(PlaceSerializer):
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        return _own_ids(self.context["viewer"].reviews(), [row.paper for row in self.parent.instance])
+        return _own_ids(self.context["viewer"].reviews(), [row.paper for row in page_of(self)])
 
     def get_review_id(self, row: Row) -> str:
         return self.ids[row.paper]
@@ -156,7 +157,7 @@ class ChangeSerializer(serializers.Serializer):
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        return _own_ids(self.context["viewer"].papers(), [each.before.paper for each in self.parent.instance])
+        return _own_ids(self.context["viewer"].papers(), [each.before.paper for each in page_of(self)])
 
     def get_paper_id(self, change: what_if.Change) -> str:
         return self.ids[change.before.paper]

@@ -1,4 +1,4 @@
-from django.urls import URLPattern, include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from peerlens.api.operations import Operation, resource
 from peerlens.api.v1 import (
@@ -51,7 +51,7 @@ of_a_batch = [
     route("paid/", "paid", post=links.mark_paid),
 ]
 
-of_a_venue = [
+of_a_venue: list[URLPattern | URLResolver] = [
     route("", "venue", get=venues.get_venue, patch=venues.change_venue),
     route("delete/", "delete", post=venues.delete_venue),
     route("next-edition/", "next-edition", post=venues.start_next_edition),

@@ -2,6 +2,7 @@ import csv
 import io
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from grading.grades import grader_for
 from tests.peerlens.api.caller import Caller
@@ -32,6 +33,21 @@ def test_an_assessment_gives_figures_but_none_from_grades_of_ones_own_review(cha
     assert second["n_grades"] == 1 and 1 <= second["quality"] <= 4
     assert chair.rows("graders/")[0]["figures"]["reliability"] > 0
     assert chair.get(chair.finish(chair.post("evaluation/")))["assessment"]["reviews"]["all"]["reviews"] == 18
+
+
+def test_a_model_trained_at_one_venue_starts_the_next(chair, papers):
+    chair.finish(chair.post("assessment/", encoder="none"))
+    chair.finish(chair.post("trained-model/"))
+    file = SimpleUploadedFile("last.safetensors", chair.client.get(chair.url("trained-model/")).getvalue())
+
+    later = make_venue("later")
+    successor = Caller(make_member(later, Role.CHAIR))
+    for score in (3, 7):
+        make_review(make_paper(later), score)
+    model = successor.call("post", "models/", {"file": file}, files=True)
+    for chosen, digest in [(model["id"], model["digest"]), (None, "")]:
+        job = successor.post("assessment/", encoder="none", model=chosen)
+        assert successor.get(successor.finish(job))["run"]["settings"]["model_file"] == digest
 
 
 def test_history_is_only_what_the_caller_chairs(chair):
