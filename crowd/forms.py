@@ -30,7 +30,9 @@ NOT_ASKED = {
 GOING_LIVE = {"prolific": "To publish on Prolific itself, set PROLIFIC_TOKEN for the server and its worker."}
 
 
-class BatchForm(forms.ModelForm):
+class SelectionForm(forms.Form):
+    """Which reviews go into a batch, on any channel."""
+
     strategy = forms.ChoiceField(label="Reviews", choices=Strategy.choices)
     amount = forms.FloatField(
         label="How many", min_value=0, required=False, initial=10, help_text="From the top."
@@ -41,6 +43,35 @@ class BatchForm(forms.ModelForm):
     picked = forms.CharField(
         label="Your list", required=False, help_text="The reviews' ids, with commas between them."
     )
+
+    def clean(self) -> dict[str, Any] | None:
+        data = self.cleaned_data
+        if data.get("strategy") in (Strategy.ALL, Strategy.PICKED):
+            data["amount"] = None
+        elif not self.has_error("amount") and (
+            not data["amount"] or (data.get("unit") == "top" and not data["amount"].is_integer())
+        ):
+            self.add_error("amount", "Say how many reviews: a whole number, or a percentage.")
+        return super().clean()
+
+    def selection(self) -> dict[str, Any]:
+        """The arguments of `batches.choose_reviews`."""
+        data = self.cleaned_data
+        amount = data["amount"]
+        return {
+            "strategy": data["strategy"],
+            "top": int(amount) if amount and data["unit"] == "top" else None,
+            "percent": amount if data["unit"] == "percent" else None,
+            "picked": data["picked"].replace(",", " ").split(),
+        }
+
+    def other_terms(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self.cleaned_data.items() if name not in SelectionForm.base_fields
+        }
+
+
+class BatchForm(SelectionForm, forms.ModelForm):
     practice = forms.BooleanField(
         label="Use the practice marketplace, where no real money moves", required=False
     )
@@ -115,23 +146,11 @@ class BatchForm(forms.ModelForm):
                 yield title, fields
 
     def save_draft(self) -> Batch:
-        terms = dict(self.cleaned_data)
-        strategy, amount, unit, picked = (
-            terms.pop(name) for name in ("strategy", "amount", "unit", "picked")
-        )
-        if strategy in (Strategy.ALL, Strategy.PICKED):
-            amount = None
-        elif amount is None or (unit == "top" and amount != int(amount)):
-            raise UserError("Say how many reviews: a whole number, or a percentage.")
+        terms = self.other_terms()
         options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})
         gold = gold_grades(terms.pop("gold").splitlines())
         selection = batches.choose_reviews(
-            self.viewer,
-            strategy,
-            top=int(amount) if amount is not None and unit == "top" else None,
-            percent=amount if unit == "percent" else None,
-            enough=terms["graders_per_review"],
-            picked=picked.replace(",", " ").split(),
+            self.viewer, enough=terms["graders_per_review"], **self.selection()
         )
         self.passed_over = batches.passed_over(selection)
         return batches.create_batch(

@@ -2,14 +2,16 @@ from typing import Any
 
 from django import forms
 
+from crowd.forms import SelectionForm
 from crowd.peers import rules
 from crowd.peers.channel import DEFAULT_OPTIONS, Peers
+from inference.assessment.selection import Strategy
 from jobs.errors import UserError
 from venues.models import Venue
 
 
-class LaunchForm(forms.Form):
-    """Its cleaned data are the arguments of `draft_batch`."""
+class TermsForm(forms.Form):
+    """Its cleaned data are arguments of `draft_batch`."""
 
     spread = forms.ChoiceField(
         label="Who grades",
@@ -25,28 +27,20 @@ class LaunchForm(forms.Form):
         ],
         widget=forms.RadioSelect,
     )
-    top = forms.IntegerField(
-        label="Number of reviews",
-        required=False,
-        min_value=1,
-        max_value=500_000,
-        widget=forms.NumberInput({"placeholder": "All"}),
-        help_text="Leave it empty for all. A number takes those that the latest assessment is least sure of.",
-    )
     graders_per_review = forms.IntegerField(
-        label="Graders a review, at most", min_value=1, max_value=20, initial=3
+        label="Most graders a review", min_value=1, max_value=20, initial=3
     )
     reviews_per_person = forms.IntegerField(
-        label="Reviews a person, at most",
+        label="Most reviews a person",
         min_value=1,
         max_value=1000,
         initial=Peers.defaults["reviews_per_person"],
     )
-    days_open = forms.IntegerField(label="Days until the deadline", min_value=1, max_value=365, initial=7)
+    days_open = forms.IntegerField(label="Days to the deadline", min_value=1, max_value=365, initial=7)
     name = forms.CharField(label="Name of the batch (optional)", required=False, max_length=100)
 
     def __init__(self, venue: Venue, data: Any = None) -> None:
-        super().__init__(data, initial=DEFAULT_OPTIONS)
+        super().__init__(data, initial=DEFAULT_OPTIONS | {"strategy": Strategy.ALL})
         self.venue = venue
 
     def clean_spread(self) -> str:
@@ -55,6 +49,11 @@ class LaunchForm(forms.Form):
         except UserError as error:
             raise forms.ValidationError(str(error)) from None
         return self.cleaned_data["spread"]
+
+
+class LaunchForm(TermsForm, SelectionForm):
+    def terms(self) -> dict[str, Any]:
+        return self.selection() | self.other_terms()
 
 
 class ReleaseForm(forms.Form):

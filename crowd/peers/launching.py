@@ -1,11 +1,13 @@
 """Drafting a peer batch. `crowd.batches` publishes, extends and stops it, and `crowd.syncing` mails."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from crowd import batches
 from crowd.models import Batch
 from crowd.peers import rules
 from crowd.peers.assignment import settle
+from inference.assessment.selection import Strategy
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 
@@ -15,8 +17,10 @@ def draft_batch(
     *,
     spread: str = rules.Spread.CO_REVIEWERS,
     form: str = rules.Form.SHORT,
+    strategy: str | None = None,
     top: int | None = None,
     percent: float | None = None,
+    picked: Sequence[str] = (),
     graders_per_review: int = 3,
     progress: Progress = silent,
     **terms: Any,
@@ -24,8 +28,11 @@ def draft_batch(
     """A draft with its tasks, which nobody sees until it is published. `terms` are fields of Batch."""
     progress("Choosing reviews")
     # "All" takes in the chair's conflicts too. In a top N, they would show as a gap.
-    chooser = Viewer.operator(viewer.venue) if top is None and percent is None else viewer
-    reviews = batches.choose_reviews(chooser, top=top, percent=percent, enough=graders_per_review).review_ids
+    takes_all = strategy in (None, Strategy.ALL) and top is None and percent is None and not picked
+    chooser = Viewer.operator(viewer.venue) if takes_all else viewer
+    reviews = batches.choose_reviews(
+        chooser, strategy, top=top, percent=percent, picked=picked, enough=graders_per_review
+    ).review_ids
     options = {"spread": str(spread), "form": str(form)}
     batch = batches.create_batch(
         viewer, rules.CHANNEL, reviews, options=options, graders_per_review=graders_per_review, **terms

@@ -31,7 +31,7 @@ EXTENSION_DAYS = 3
 def launch(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = LaunchForm(viewer.venue, request.POST or None)
     if form.is_valid():
-        job = start_draft(viewer, form.cleaned_data)
+        job = start_draft(viewer, form.terms())
         return redirect("job", viewer.venue.slug, job.pk)
     context = {"form": form, "conflicts_loaded": rules.conflicts_are_loaded(viewer.venue)}
     return render(request, "peers/launch.html", context)
@@ -43,12 +43,10 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     figures = progress_of(viewer, batch)
     show, words = request.GET.get("show", ""), request.GET.get("q", "").strip().casefold()
     people = figures.unreached if show == "unreached" else figures.people
-    people = [
-        person
-        for person in people
-        if (show not in Stage.values or person.stage == show)
-        and words in f"{person.name} {person.email}".casefold()
-    ]
+    if show in Stage.values:
+        people = [person for person in people if person.stage == show]
+    if words:
+        people = [person for person in people if words in f"{person.name} {person.email}".casefold()]
     if figures.people:
         audit.record_glance(viewer, f"Saw who was asked to grade in {batch.name}")
     stages = Counter(person.stage for person in figures.people)

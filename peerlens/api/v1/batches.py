@@ -36,15 +36,22 @@ class BatchSerializer(serializers.ModelSerializer):
         return channel_of(batch).is_practice
 
 
-class NewBatch(Input, serializers.ModelSerializer):
-    """No field names an endpoint or holds a credential: only the site's operator sets those."""
-
-    channel = serializers.ChoiceField([name for name in CHANNELS if channel_class(name).outside])
-    practice = serializers.BooleanField(default=True, help_text="False spends real money.")
+class ReviewChoice(Input):
     strategy = serializers.ChoiceField(Strategy.choices, required=False)
     top = serializers.IntegerField(min_value=1, max_value=500_000, required=False)
     percent = Number(min_value=0, max_value=100, required=False)
     picked = texts(required=False, help_text="Review ids, for the strategy `picked`.")
+
+
+def pop_review_choice(terms: dict[str, Any]) -> dict[str, Any]:
+    return {name: terms.pop(name) for name in ("strategy", "top", "percent", "picked") if name in terms}
+
+
+class NewBatch(ReviewChoice, serializers.ModelSerializer):
+    """No field names an endpoint or holds a credential: only the site's operator sets those."""
+
+    channel = serializers.ChoiceField([name for name in CHANNELS if channel_class(name).outside])
+    practice = serializers.BooleanField(default=True, help_text="False spends real money.")
     gold = Mapped(child=Number(), required=False, help_text="Known grades by review id, to test graders.")
     stop_at_sd = Number(min_value=0.05, max_value=1, required=False)
     masters = serializers.BooleanField(required=False)
@@ -80,9 +87,7 @@ def draft_batch(viewer: Viewer, channel: str, **terms: Any) -> Batch:
     kind = channel_class(channel)
     if kind.has_marketplace and not terms["practice"] and not kind.can_go_live():
         raise serializers.ValidationError({"practice": ["This site has no real marketplace of that kind."]})
-    selection: dict[str, Any] = {
-        name: terms.pop(name) for name in ("strategy", "top", "percent", "picked") if name in terms
-    }
+    selection = pop_review_choice(terms)
     if "graders_per_review" in terms:
         selection["enough"] = terms["graders_per_review"]
     options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})

@@ -8,7 +8,7 @@ from crowd.jobs import start_sync
 from crowd.models import Batch
 from crowd.models.peers import FeedbackRelease
 from crowd.peers import feedback, mail, rules
-from crowd.peers.forms import LaunchForm
+from crowd.peers.forms import TermsForm
 from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Person, Stage, progress_of
 from inference.exports.writers import write_csv
@@ -16,16 +16,16 @@ from jobs.models import Job
 from peerlens.api.errors import require_valid
 from peerlens.api.fields import Input, optional_choice, optional_text
 from peerlens.api.operations import CHAIRS, operation
+from peerlens.api.v1.batches import ReviewChoice, pop_review_choice
 from peerlens.api.v1.jobs import JobSerializer
 from venues import audit
 from venues.access import Viewer
 from venues.downloads import attachment
 
 
-class NewCommitteeBatch(Input):
+class NewCommitteeBatch(ReviewChoice):
     spread = serializers.ChoiceField(rules.Spread.choices, required=False)
     form = serializers.ChoiceField(rules.Form.choices, required=False)
-    top = serializers.IntegerField(required=False, help_text="How many reviews. Without it, all.")
     graders_per_review = serializers.IntegerField(required=False)
     reviews_per_person = serializers.IntegerField(required=False)
     days_open = serializers.IntegerField(required=False)
@@ -37,11 +37,13 @@ def draft_committee_batch(viewer: Viewer, **terms: Any) -> Job:
     """Draft a batch for reviewers to grade each other
 
     The job chooses the graders, and its result is the draft. Nobody is mailed until you publish it.
+    With neither `top` nor `percent`, it takes all reviews.
     """
-    usual = {field.name: field.initial for field in LaunchForm(viewer.venue)}
-    form = LaunchForm(viewer.venue, usual | terms)
+    selection = pop_review_choice(terms)
+    usual = {field.name: field.initial for field in TermsForm(viewer.venue)}
+    form = TermsForm(viewer.venue, usual | terms)
     require_valid(form)
-    return start_draft(viewer, form.cleaned_data)
+    return start_draft(viewer, selection | form.cleaned_data)
 
 
 class AskedPersonSerializer(serializers.Serializer):

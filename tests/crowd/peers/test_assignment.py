@@ -13,7 +13,16 @@ from crowd.peers.jobs import settle_ended_batches
 from crowd.peers.launching import draft_batch
 from grading.grades import usable_grades
 from jobs.errors import UserError
-from tests.support.factories import make_member, make_paper, make_review, make_venue, relate, viewer_of
+from tests.support.factories import (
+    client_of,
+    make_member,
+    make_paper,
+    make_review,
+    make_venue,
+    relate,
+    run_jobs,
+    viewer_of,
+)
 from tests.support.peers import grade_all, held
 from venues.access import Viewer
 from venues.models import Paper, Relation, Role
@@ -148,6 +157,23 @@ def test_a_top_n_needs_an_assessment_and_the_terms_are_checked(committee):
         with pytest.raises(UserError, match=cause):
             draft_batch(viewer, **terms)
     assert not Batch.objects.exists()
+
+
+def test_the_page_offers_every_way_of_choosing_reviews(committee):
+    chair, listed = client_of(committee.chair), committee.papers[1].reviews.order_by("pk")[:2]
+    terms = {"spread": "co-reviewers", "form": "short", "unit": "top"}
+    terms |= {"graders_per_review": 2, "reviews_per_person": 9, "days_open": 7}
+
+    def drafted(**choice):
+        assert chair.post(committee.url("launch"), terms | choice).status_code == 302
+        run_jobs()
+        return [item.review for item in Batch.objects.first().items.order_by("position")]
+
+    ids = ", ".join(review.external_id for review in listed)
+    assert drafted(strategy="picked", picked=ids, amount=10) == list(listed)
+    assert len(drafted(strategy="random", amount=50, unit="percent")) == 9
+    refused = chair.post(committee.url("launch"), terms | {"strategy": "random", "amount": 1.5})
+    assert "Say how many reviews" in refused.text
 
 
 def test_two_drafts_once_published_do_not_ask_twice(committee):
