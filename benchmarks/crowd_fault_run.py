@@ -232,7 +232,7 @@ class FaultRun:
         due = {(each.external_id, "reward") for each in self.handed_in} | {
             (id, "bonus") for id in self.bonuses
         }
-        tasks = Task.objects.filter(item__batch=batch)
+        tasks = Task.objects.filter(batch=batch)
         kept = {task.pk: task.answers["ratings"] for task in tasks.filter(answers__isnull=False)}
         confirmed = tasks.filter(assignment__in=self.handed_in).select_related("grade")
         counted = Counter(usable_grades(batch.venue).values_list("review", flat=True))

@@ -45,6 +45,9 @@ def measure(label: str, graders: Sequence[Grader], seconds: float) -> Tally:
 def measure_peerlens(label: str, site: Site, files: list[Path], options: argparse.Namespace) -> None:
     site.run(*import_command(files))
     link, acknowledged = open_link_batch(site, "--all"), 0
+    if site.env["DATABASE_URL"]:
+        # As for Turkle. Autovacuum would do it within a minute.
+        site.evaluate("from django.db import connection; connection.cursor().execute('ANALYZE')")
     with site.running("serve", "--no-practice"):
         for count in options.graders:
             graders = [LinkGrader(site.port, link, f"run{count}-{number}") for number in range(count)]

@@ -43,10 +43,9 @@ def time_matching() -> None:
 
 
 def store_venue() -> Any:
-    from tests.support.factories import make_venue
+    from tests.support.factories import make_venue, store_text
     from venues.bulk import insert_rows
     from venues.models import Member, Paper, Relation, Review
-    from venues.services import store_text
 
     venue = make_venue(simulated=True)
     text = store_text(venue, "A simulated review. " * 150).pk

@@ -55,7 +55,7 @@ def release(tasks: QuerySet[Task]) -> None:
 
 def expire(batch: Batch) -> None:
     """Free the places of overdue tasks. The tasks stay open, so work that comes late is still taken."""
-    release(Task.objects.filter(item__batch=batch, expires_at__lt=timezone.now()))
+    release(Task.objects.filter(batch=batch, expires_at__lt=timezone.now()))
 
 
 def _occupy(item_id: int) -> bool:

@@ -31,7 +31,7 @@ def record_task(assignment: Assignment, task: Task) -> str:
     if task.item.gold is None:
         _grade(assignment, task, reason)
     elif Mark.GOLD in task.marks:
-        _exclude(Task.objects.filter(item__batch=batch, grader=task.grader), Mark.GOLD.label)
+        _exclude(Task.objects.filter(batch=batch, grader=task.grader), Mark.GOLD.label)
     task.save(update_fields=["state", "marks", "grade"])
     return reason
 
@@ -56,7 +56,7 @@ def _grade(assignment: Assignment, task: Task, reason: str) -> None:
 
 
 def _missed_gold(task: Task) -> bool:
-    gold = Task.objects.filter(grader=task.grader, item__batch=task.item.batch_id, item__gold__isnull=False)
+    gold = Task.objects.filter(grader=task.grader, batch=task.batch_id, item__gold__isnull=False)
     return any(
         Mark.GOLD in marks for marks in gold.filter(state=Task.State.RECORDED).values_list("marks", flat=True)
     )
@@ -89,7 +89,7 @@ def settle_places(batch: Batch) -> None:
     """Follow exclusions, restorations and edits, and count spare grades before asking for new ones."""
     gone = batch.assignments.filter(state__in=(Assignment.State.RETURNED, Assignment.State.LAPSED))
     leases.release(Task.objects.filter(assignment__in=gone, grade=None))
-    graded = Task.objects.filter(item__batch=batch, grade__isnull=False)
+    graded = Task.objects.filter(batch=batch, grade__isnull=False)
     standing = Q(grade__withdrawn=False, grade__text=F("item__review__text"))
     leases.release(graded.exclude(standing & Q(grade__excluded_reason__in=("", SIMULATED))))
     waiting = graded.filter(

@@ -9,7 +9,9 @@ from crowd import ledger, mismatches
 from crowd.channels import channel_of
 from crowd.channels.base import Channel
 from crowd.models import Assignment, Batch, Item, Mismatch, Task
+from crowd.tallies import tally
 from venues.access import Viewer
+from venues.models import Review
 
 COUNTED = Q(holds_place=True, state=Task.State.RECORDED)
 
@@ -51,7 +53,7 @@ def visible_items(viewer: Viewer) -> QuerySet[Item]:
 
 
 def visible_tasks(viewer: Viewer) -> QuerySet[Task]:
-    return Task.objects.filter(visible(viewer, "item__review"), item__batch__venue=viewer.venue)
+    return Task.objects.filter(visible(viewer, "item__review"), batch__venue=viewer.venue)
 
 
 def visible_assignments(viewer: Viewer, batch: Batch) -> QuerySet[Assignment]:
@@ -68,10 +70,24 @@ def visible_cases(viewer: Viewer, batch: Batch) -> QuerySet[Mismatch]:
     return batch.mismatches.filter(Q(assignment=None) | Q(assignment__in=visible_assignments(viewer, batch)))
 
 
+def sizes_of(chair: Viewer, batches: list[Batch]) -> dict[int, dict[str, int]]:
+    """Each batch's `reviews`, their `places`, and the grades `counted` so far."""
+    conflicts = Review.objects.filter(paper__in=chair.conflicted_paper_ids).values_list("pk", flat=True)
+    hidden = chair.own_review_ids.union(conflicts)
+    items = Item.objects.filter(batch__in=batches, gold=None)
+    tasks = Task.objects.filter(COUNTED, batch__in=batches)
+    counted = tally(tasks, "batch", less=Q(item__review__in=hidden))
+    sizes = {batch.pk: {"reviews": 0, "places": 0, "counted": counted[batch.pk,]} for batch in batches}
+    for (pk, wanted), count in tally(items, "batch", "wanted", less=Q(review__in=hidden)).items():
+        sizes[pk]["reviews"] += count
+        sizes[pk]["places"] += count * wanted
+    return sizes
+
+
 def status_of(viewer: Viewer, batch: Batch) -> Status:
     channel = channel_of(batch)
     items = visible_items(viewer).filter(batch=batch, gold=None)
-    tasks = visible_tasks(viewer).filter(item__batch=batch, item__gold=None)
+    tasks = visible_tasks(viewer).filter(batch=batch, item__gold=None)
     totals = items.aggregate(
         reviews=Count("pk"),
         open=Sum("wanted", filter=Q(closed=False), default=0),

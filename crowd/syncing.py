@@ -32,7 +32,7 @@ def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> Syn
             raise UserError(f"{batch.name} is a draft. Publish it first.")
         if not ours:
             return SyncReport()
-        recorded = Task.objects.filter(item__batch=batch, state=Task.State.RECORDED)
+        recorded = Task.objects.filter(batch=batch, state=Task.State.RECORDED)
         before = recorded.count()
         channel = channel_of(batch)
         errors = channel.collect(progress)

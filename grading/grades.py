@@ -1,18 +1,18 @@
 """Recording grades, and deciding which of them count."""
 
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import Case, F, Max, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from grading.models import Grade, Grader
 from grading.rubric import overall
 from venues.access import Viewer
-from venues.models import Member, Review, Venue
+from venues.models import Review, Venue
 
 FAILED_ATTENTION = "Failed the attention check"
 
@@ -29,15 +29,6 @@ class Answers:
 
 def grader_for(venue: Venue, external_id: str, source: str) -> Grader:
     return Grader.objects.get_or_create(venue=venue, external_id=external_id, defaults={"source": source})[0]
-
-
-@transaction.atomic
-def grader_for_member(member: Member) -> Grader:
-    """A member grades under a random pseudonym, so that tables of graders name nobody."""
-    Member.objects.select_for_update().get(pk=member.pk)
-    return member.graders.order_by("pk").first() or Grader.objects.create(
-        venue_id=member.venue_id, external_id=f"peer-{secrets.token_hex(5)}", source="peers", member=member
-    )
 
 
 @transaction.atomic
@@ -106,17 +97,18 @@ def visible_grades(viewer: Viewer) -> QuerySet[Grade]:
     return grades.exclude(review_id__in=viewer.own_review_ids)
 
 
-def why_unused(grade: Grade) -> str:
-    """Why `usable_grades` leaves this grade out; empty if it counts."""
-    if not grade.current:
-        return "Revised since"
-    if grade.withdrawn:
-        return "Withdrawn by its grader"
-    if grade.excluded_reason:
-        return grade.excluded_reason
-    if grade.review.removed:
-        return "The review was removed"
-    return "Stale: the review was edited since" if grade.text_id != grade.review.text_id else ""
+def with_unused_because(grades: QuerySet[Grade]) -> QuerySet[Any]:
+    """Adds `unused_because`: why `usable_grades` leaves a grade out, or empty if it counts."""
+    return grades.annotate(
+        unused_because=Case(
+            When(current=False, then=Value("Revised since")),
+            When(withdrawn=True, then=Value("Withdrawn by its grader")),
+            When(~Q(excluded_reason=""), then="excluded_reason"),
+            When(review__removed=True, then=Value("The review was removed")),
+            When(text=F("review__text"), then=Value("")),
+            default=Value("Stale: the review was edited since"),
+        )
+    )
 
 
 def grades_changed_at(venue: Venue) -> datetime | None:

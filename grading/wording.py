@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from grading.models import Draft, Grade, RubricWording
 from grading.rubric import DEFAULT_RUBRIC, Rubric
 from jobs.errors import UserError
+from venues import audit
+from venues.access import Viewer
 from venues.models import Venue
 
 
@@ -19,7 +21,12 @@ def grading_has_started(venue: Venue) -> bool:
     return Draft.objects.filter(venue=venue).exists() or graded_here.exists()
 
 
-def reword_rubric(venue: Venue, wording: Mapping[str, str]) -> None:
+def reword_rubric(viewer: Viewer, wording: Mapping[str, str]) -> None:
+    store_wording(viewer.venue, wording)
+    audit.record(viewer, audit.Action.CHANGED_DATA, "Reworded the rubric")
+
+
+def store_wording(venue: Venue, wording: Mapping[str, str]) -> None:
     if grading_has_started(venue):
         raise UserError("Grading has started, and all graders must answer the same questions.")
     default = DEFAULT_RUBRIC.wording()

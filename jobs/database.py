@@ -15,6 +15,7 @@ from jobs.locks import exclusive
 from jobs.models import Secret
 
 SCHEMA_LOCK = "schema"
+LARGE_TABLE = 2000
 
 
 def prepare_database() -> None:
@@ -36,6 +37,21 @@ def require_known(migrations: set[tuple[str, str]], loader: MigrationLoader, wha
 def stored_secret() -> str:
     prepare_database()
     return Secret.objects.get().key
+
+
+def refresh_statistics() -> None:
+    """What PostgreSQL does by itself. Without it, SQLite scans a whole venue to find one paper's rows."""
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        known = {}
+        if cursor.execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'").fetchone():
+            known = dict(cursor.execute("SELECT tbl, MAX(CAST(stat AS INT)) FROM sqlite_stat1 GROUP BY tbl"))
+        for table in connection.introspection.table_names(cursor):
+            (rows,) = cursor.execute(f'SELECT COUNT(*) FROM "{table}"').fetchone()
+            # A small table is left unknown: it may be large a minute later.
+            if rows >= LARGE_TABLE and not rows / 2 < known.get(table, 0) < rows * 2:
+                cursor.execute(f'ANALYZE "{table}"')
 
 
 @contextmanager

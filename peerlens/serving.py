@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from jobs.database import refresh_statistics
 from jobs.errors import UserError
 from jobs.supervisor import Supervisor, peerlens_command, python_command, worker_commands
 
@@ -36,6 +37,7 @@ def serve(
     host: str, port: int, *, processes: int, worker: bool, practice: bool, on_ready: Callable[[], None]
 ) -> None:
     """Run the site until it is told to stop."""
+    refresh_statistics()
     commands = {"web server": python_command("peerlens.webserver", host, str(port), str(processes))}
     addresses = [(host, port)]
     if worker:

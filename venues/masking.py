@@ -23,9 +23,11 @@ def masked_text(review: Review) -> str:
 
 def mask(text: str, names: Names, writer: str = "") -> str:
     """Mask whole names, and any capitalised part of the writer's own: reviewers sign with one."""
-    text = PROFILE_ID.sub("[name]", EMAIL.sub("[email]", text))
+    text = PROFILE_ID.sub("[name]", EMAIL.sub("[email]", text) if "@" in text else text)
     signatures = {word for word in _words(writer) if len(word) > 1 and not word.isdigit()} - {"reviewer"}
-    words = list(WORD.finditer(text))
+    # Most reviews name nobody, and a set finds that out far sooner than the walk below.
+    used = {word.casefold() for word in set(WORD.findall(text))}
+    words = list(WORD.finditer(text)) if used & signatures or names.keys() & used else []
     pieces, copied, index = [], 0, 0
     while index < len(words):
         word = words[index][0]

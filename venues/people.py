@@ -69,7 +69,9 @@ def visible_relations(viewer: Viewer) -> QuerySet[Relation]:
 
 
 def search_relations(viewer: Viewer, words: str = "", kind: str = "") -> QuerySet[Relation]:
-    relations = visible_relations(viewer).prefetch_related("paper", "member").order_by("-pk")
+    relations = (
+        visible_relations(viewer).prefetch_related("paper", "member").order_by("paper", "member", "kind")
+    )
     if words:
         papers = viewer.papers().filter(paper_matches(words))
         relations = relations.filter(Q(paper__in=papers) | Q(member__in=search_members(viewer, words)))

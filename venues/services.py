@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from jobs.errors import UserError
-from venues.models import Member, Role, Text, Venue
+from venues.models import Member, Role, Venue
 
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
@@ -21,11 +21,15 @@ def get_venue(slug: str) -> Venue:
         raise UserError(f"There is no venue called {slug!r}. Venues here: {known}.") from None
 
 
-def create_venue(slug: str, name: str = "", *, simulated: bool = False) -> Venue:
+def check_slug(slug: str) -> None:
     if not SLUG.fullmatch(slug):
         raise UserError(
             f"{slug!r} cannot be a venue's short name. Use up to 64 letters, digits, dots and hyphens."
         )
+
+
+def create_venue(slug: str, name: str = "", *, simulated: bool = False) -> Venue:
+    check_slug(slug)
     try:
         with transaction.atomic():
             return Venue.objects.create(slug=slug, name=name or slug, simulated=simulated)
@@ -37,12 +41,6 @@ def mark_changed(venue: Venue) -> None:
     """Call after changing papers, reviews or names: it makes runs stale and refreshes flags and masking."""
     venue.changed_at = timezone.now()
     venue.save(update_fields=["changed_at"])
-
-
-def store_text(venue: Venue, body: str) -> Text:
-    text = Text.of(venue, body)
-    defaults = {"words": text.words, "body": body}
-    return Text.objects.get_or_create(venue=venue, digest=text.digest, defaults=defaults)[0]
 
 
 def clean_email(email: str) -> str:

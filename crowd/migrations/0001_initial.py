@@ -696,6 +696,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tasks",
+                        to="crowd.batch",
+                    ),
+                ),
+                (
                     "grade",
                     models.ForeignKey(
                         null=True,
@@ -829,6 +838,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="task",
             index=models.Index(fields=["grader", "item"], name="crowd_task_grader__621be7_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="task",
+            index=models.Index(
+                fields=["batch", "state", "holds_place", "grader"], name="crowd_task_batch_i_977b58_idx"
+            ),
         ),
         migrations.AddIndex(
             model_name="task",

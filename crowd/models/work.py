@@ -60,7 +60,12 @@ class Assignment(models.Model):
     def new_task(self, item_id: int, **fields: Any) -> "Task":
         turn = self.graded + self.skipped
         return Task.objects.create(
-            assignment=self, grader_id=self.grader_id, item_id=item_id, turn=turn, **fields
+            assignment=self,
+            batch_id=self.batch_id,
+            grader_id=self.grader_id,
+            item_id=item_id,
+            turn=turn,
+            **fields,
         )
 
 
@@ -74,6 +79,8 @@ class Task(models.Model):
         RECORDED = "recorded"
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="tasks")
+    # The item's batch again, so that a large batch's progress is read from one index.
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="tasks", db_index=False)
     grader = models.ForeignKey("grading.Grader", models.CASCADE, related_name="tasks")
     assignment = models.ForeignKey(Assignment, models.CASCADE, null=True, related_name="tasks")
     turn = models.PositiveIntegerField(default=0, help_text="How many of the assignment's tasks came before.")
@@ -100,5 +107,6 @@ class Task(models.Model):
         ]
         indexes = [
             models.Index(fields=["grader", "item"]),
+            models.Index(fields=["batch", "state", "holds_place", "grader"]),
             models.Index(fields=["expires_at"], condition=Q(holds_place=True), name="running_leases"),
         ]

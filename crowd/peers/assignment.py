@@ -35,7 +35,7 @@ def settle(batch: Batch, progress: Progress = silent) -> None:
         if not unsettled.update(settled_for=circumstances):
             return
         progress("Checking conflicts")
-        tasks = Task.objects.filter(item__batch=batch, holds_place=True)
+        tasks = Task.objects.filter(batch=batch, holds_place=True)
         take_back(tasks.filter(_conflicted()))
         if not batch.is_over:
             take_back(tasks.filter(_pointless(batch), state=Task.State.OPEN))
@@ -83,7 +83,7 @@ def _pointless(batch: Batch) -> Q:
     twins = Task.objects.filter(
         grader=OuterRef("grader"),
         item__review=OuterRef("item__review"),
-        item__batch__in=_other_running(batch),
+        batch__in=_other_running(batch),
         holds_place=True,
     )
     left = Q(grader__member=None) | ~Q(grader__member__in=rules.willing_members(batch.venue))
@@ -112,11 +112,11 @@ def _give_out(batch: Batch, progress: Progress) -> None:
     graders = _graders(batch.venue, {member for members in chosen for member in members})
     progress("Storing tasks")
     places = (
-        [row[0], graders[member], True]
+        [batch.pk, row[0], graders[member], True]
         for row, members in zip(rows, chosen, strict=True)
         for member in members
     )
-    bulk.insert_rows(Task, ["item", "grader", "holds_place"], places)
+    bulk.insert_rows(Task, ["batch", "item", "grader", "holds_place"], places)
     gains = _grouped((len(members), row[0]) for row, members in zip(rows, chosen, strict=True) if members)
     for gain, items in gains.items():
         for some in bulk.batches(items):
@@ -146,7 +146,7 @@ class _People:
         )
 
         asked = Task.objects.filter(item__review__in=reviews, grader__member__isnull=False).filter(
-            Q(item__batch__in=[batch, *_other_running(batch)], holds_place=True) | Q(state=Task.State.SKIPPED)
+            Q(batch__in=[batch, *_other_running(batch)], holds_place=True) | Q(state=Task.State.SKIPPED)
         )
         graded = Grade.objects.filter(
             venue=venue, review__in=reviews, grader__member__isnull=False, text=F("review__text")
@@ -156,7 +156,7 @@ class _People:
 
     def loads(self) -> dict[int, int]:
         """Skipped tasks count too, or skipping would only bring more."""
-        tasks = Task.objects.filter(Q(holds_place=True) | Q(state=Task.State.SKIPPED), item__batch=self.batch)
+        tasks = Task.objects.filter(Q(holds_place=True) | Q(state=Task.State.SKIPPED), batch=self.batch)
         counts = dict(tasks.values_list("grader__member").annotate(Count("pk")))
         return {member: counts.get(member, 0) for member in self.pool}
 

@@ -62,7 +62,7 @@ def send_due(batch: Batch, progress: Progress = silent) -> None:
     heard = batch.invitations.filter(mailed_at__gte=reminded_at) if reminded_at else batch.invitations.all()
     # Someone whose address has been corrected is invited again.
     heard = heard.filter(address=F("member__email"))
-    waiting = _waiting(Task.objects.filter(item__batch=batch))
+    waiting = _waiting(Task.objects.filter(batch=batch))
     members = rules.willing_members(batch.venue).exclude(email="").exclude(pk__in=heard.values("member"))
     due = [member for member in members.order_by("pk") if member.pk in waiting]
     if not due:
@@ -133,7 +133,7 @@ def mail_merge(viewer: Viewer, batch: Batch) -> Table:
         raise UserError("Links can be made only while the batch is open.")
     if viewer.member:
         LinkHolder.objects.get_or_create(member=viewer.member)
-    waiting = _waiting(visible_tasks(viewer).filter(item__batch=batch))
+    waiting = _waiting(visible_tasks(viewer).filter(batch=batch))
     queue = reverse("peers:queue", args=[batch.venue.slug])
     life = min(batch.closes_at - timezone.now() + timedelta(days=1), 4 * INVITATION_LIFE)
     deadline = f"{timezone.localtime(batch.closes_at):%Y-%m-%d %H:%M %Z}"

@@ -1,13 +1,15 @@
 """How a peer batch is going, as one chair may see it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, TextChoices
+from django.db.models import F, Q, TextChoices
 
 from crowd.models import Batch, Task
 from crowd.models.peers import OptOut
 from crowd.peers import rules
+from crowd.tallies import tally
 from venues.access import Viewer
 
 
@@ -55,29 +57,26 @@ class BatchProgress:
 def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
     """It leaves out the viewer's conflicts and own reviews, and whoever has only those to grade."""
     hidden = rules.hidden_reviews(viewer)
-    items = batch.items.exclude(review__in=hidden)
-    tasks = Task.objects.filter(item__batch=batch).exclude(item__review__in=hidden)
-    rows = tasks.values_list("grader__member").annotate(
-        graded=Count("pk", filter=Q(holds_place=True, state=Task.State.RECORDED)),
-        waiting=Count("pk", filter=Q(holds_place=True, state=Task.State.OPEN)),
-        returned=Count("pk", filter=Q(holds_place=False)),
-    )
-    counts = {member: numbers for member, *numbers in rows}
-
+    # In the order of their index.
+    tasks = tally(batch.tasks.all(), "state", "holds_place", "grader", less=Q(item__review__in=hidden))
+    member_of = dict(batch.venue.graders.values_list("pk", "member"))
+    graded, waiting, returned = Counter[int | None](), Counter[int | None](), Counter[int | None]()
+    for (state, holds_place, grader), count in tasks.items():
+        kind = returned if not holds_place else waiting if state == Task.State.OPEN else graded
+        kind[member_of[grader]] += count
     opted_out = set(OptOut.objects.filter(member__venue=batch.venue).values_list("member", flat=True))
     refusals = batch.invitations.filter(refused=True, address=F("member__email"))
     refused = set(refusals.values_list("member", flat=True))
     members = batch.venue.members.order_by("name", "external_id")
     people = []
     for pk, external_id, name, email in members.values_list("pk", "external_id", "name", "email"):
-        graded, waiting, returned = counts.get(pk, (0, 0, 0))
-        if graded or waiting or (returned and pk in opted_out):
+        if graded[pk] or waiting[pk] or (returned[pk] and pk in opted_out):
             problem = "No email" if not email else "Address refused" if pk in refused else ""
-            stage = Stage.OPTED_OUT if pk in opted_out else _stage(graded, waiting)
-            people.append(Person(name or external_id, email, stage, problem if waiting else ""))
-    graded, waiting, returned = (sum(numbers[at] for numbers in counts.values()) for at in range(3))
-    by_graders = dict(items.values_list("taken").annotate(Count("pk")).order_by("taken"))
-    return BatchProgress(by_graders, graded, waiting, returned, people)
+            stage = Stage.OPTED_OUT if pk in opted_out else _stage(graded[pk], waiting[pk])
+            people.append(Person(name or external_id, email, stage, problem if waiting[pk] else ""))
+    items = tally(batch.items.all(), "taken", less=Q(review__in=hidden))
+    by_graders = {taken: count for (taken,), count in sorted(items.items())}
+    return BatchProgress(by_graders, graded.total(), waiting.total(), returned.total(), people)
 
 
 def _stage(graded: int, waiting: int) -> Stage:

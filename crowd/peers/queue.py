@@ -25,10 +25,10 @@ def tasks_of(viewer: Viewer) -> QuerySet[Task]:
     return (
         _held_by(viewer.member)
         .filter(rules.is_gradable("item__review"))
-        .exclude(item__batch__state=Batch.State.DRAFT)
+        .exclude(batch__state=Batch.State.DRAFT)
         .exclude(item__review__in=rules.hidden_reviews(viewer))
-        .select_related("item__batch", "item__review__paper", "grade")
-        .order_by("item__batch__closes_at", "item__review__paper", "pk")
+        .select_related("batch", "item__review__paper", "grade")
+        .order_by("batch__closes_at", "item__review__paper", "pk")
     )
 
 
@@ -99,11 +99,11 @@ def has_opted_out(member: Member) -> bool:
 
 
 def _held_by(member: Member) -> QuerySet[Task]:
-    return Task.objects.filter(grader__member=member, item__batch__channel=rules.CHANNEL, holds_place=True)
+    return Task.objects.filter(grader__member=member, batch__channel=rules.CHANNEL, holds_place=True)
 
 
 def _batch_is_open() -> Q:
-    return Q(item__batch__state=Batch.State.RUNNING, item__batch__closes_at__gt=timezone.now())
+    return Q(batch__state=Batch.State.RUNNING, batch__closes_at__gt=timezone.now())
 
 
 def _hold(viewer: Viewer, task: Task) -> str:

@@ -1,7 +1,6 @@
 """The list of batches, and a published batch's live page."""
 
 from django.conf import settings
-from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,7 +12,7 @@ from crowd.channels.link import OpenLink, address
 from crowd.forms import amount_in, count_in
 from crowd.jobs import start_rehearsal, start_sync
 from crowd.models import Batch
-from crowd.status import COUNTED, leads_to_conflicts, status_of, visible_items, visible_tasks
+from crowd.status import leads_to_conflicts, sizes_of, status_of
 from crowd.views.common import outside_batch, render_tab
 from crowd.views.launch import draft_page
 from jobs.errors import UserError
@@ -25,15 +24,8 @@ from venues.paging import page_of
 @for_chairs
 def index(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = page_of(request, viewer.venue.batches.all(), 25)
-    items = visible_items(viewer).filter(batch__in=list(page), gold=None).values_list("batch")
-    sizes = {pk: size for pk, *size in items.annotate(Count("pk"), Sum("wanted"))}
-    tasks = visible_tasks(viewer).filter(COUNTED, item__batch__in=list(page))
-    counted = dict(tasks.values_list("item__batch").annotate(Count("pk")))
-    rows = [
-        {"batch": batch, "channel": channel_of(batch), "counted": counted.get(batch.pk, 0)}
-        | dict(zip(("reviews", "places"), sizes.get(batch.pk, (0, 0)), strict=True))
-        for batch in page
-    ]
+    sizes = sizes_of(viewer, list(page))
+    rows = [{"batch": batch, "channel": channel_of(batch), **sizes[batch.pk]} for batch in page]
     choices = []
     for name in CHANNELS:
         kind = channel_class(name)

@@ -111,7 +111,7 @@ def assignment_page(request: HttpRequest, assignment: Assignment) -> HttpRespons
     )
 
 
-@worker_page(Assignment.objects.select_related("link", "listing"))
+@worker_page(Assignment.objects.select_related("link"))
 def task_page(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
     """Each task has its own address, so a form that is sent twice cannot land on the next review."""
     related = ("grader", "item__review__text", "item__review__reviewer")

@@ -18,6 +18,7 @@ from inference.models.runs import Run
 from inference.runs import latest_run
 from jobs.progress import Progress, silent
 from venues.access import Viewer
+from venues.bulk import BATCH, batches
 from venues.models import Text, Venue
 
 Kind = Flag.Kind
@@ -137,7 +138,6 @@ def _store(
         elif any(getattr(flag, name) != value for name, value in values.items()):
             reopened = {"state": Flag.State.OPEN} if flag.basis != values["basis"] else {}
             Flag.objects.filter(pk=flag.pk).update(**values, **reopened)
-    Flag.objects.bulk_create(new, batch_size=2000)
-    gone = [flag.pk for flag in old.values() if flag.active]
-    for start in range(0, len(gone), 2000):
-        Flag.objects.filter(pk__in=gone[start : start + 2000]).update(active=False)
+    Flag.objects.bulk_create(new, BATCH)
+    for gone in batches(flag.pk for flag in old.values() if flag.active):
+        Flag.objects.filter(pk__in=gone).update(active=False)

@@ -4,6 +4,8 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 
 from inference.attention.flags import visible_flags
 from inference.models.attention import Flag
+from inference.models.runs import Run
+from inference.runs import latest_run
 from venues.access import Viewer
 from venues.models import Review
 from venues.search import paper_matches
@@ -59,9 +61,7 @@ def in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> QuerySet[
     if order == "quality":
         # The place of one's own review in this order would reveal its grades.
         reviews = reviews.exclude(pk__in=viewer.own_review_ids)
+    if field.lstrip("-").startswith("assessment"):
+        # Only the latest run's figures are kept. Naming it lets the database use their index.
+        reviews = reviews.filter(assessment__run=latest_run(viewer.venue, Run.Kind.ASSESSMENT))
     return reviews.filter(**{f"{field.lstrip('-')}__isnull": False}).order_by(field, "pk")
-
-
-def tracks(viewer: Viewer) -> list[tuple[str, str]]:
-    names = viewer.papers().exclude(track="").order_by("track").values_list("track", flat=True).distinct()
-    return [(name, name) for name in names]

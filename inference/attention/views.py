@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from grading.grades import visible_grades, why_unused
+from grading.grades import visible_grades, with_unused_because
 from grading.rubric import CRITERIA
 from inference.assessment.shown import review_panel
 from inference.attention import actions, report
@@ -18,6 +18,7 @@ from venues.guards import for_area_chairs, for_chairs
 from venues.mail import mail_warnings
 from venues.models import Review
 from venues.paging import page_of
+from venues.search import tracks
 
 
 @for_area_chairs
@@ -32,18 +33,22 @@ def attention(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         criterion=query.get("criterion", ""),
     )
     counts = report.count_kinds(flags)
+    listed = counts.get(kind, 0)
     dissent = counts.pop(Flag.Kind.DISSENT, 0)
+    total = sum(counts.values())
     context = {
         "job": job,
-        "page": page_of(request, report.with_subjects(report.of_kind(flags, kind)), 25),
+        "page": page_of(
+            request, report.with_subjects(report.of_kind(flags, kind)), 25, listed if kind else total
+        ),
         "kind": kind,
         "kinds": [(Flag(kind=value), counts[value]) for value in Flag.Kind.values if value in counts],
-        "total": sum(counts.values()),
+        "total": total,
         "most": max(counts.values(), default=1),
         "dissent": dissent,
         "states": Flag.State.choices[1:],
         "criteria": [(key, key.capitalize()) for key in CRITERIA],
-        "tracks": report.tracks(viewer),
+        "tracks": tracks(viewer),
         "has_reviews": viewer.reviews().exists(),
     }
     return render(request, "attention/report.html", context)
@@ -76,7 +81,7 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     reviews = report.in_order(viewer, reviews, query.get("order", ""))
     context = {
         "page": page_of(request, reviews.prefetch_related("paper", "text", "assessment", flags)),
-        "tracks": report.tracks(viewer),
+        "tracks": tracks(viewer),
         "orders": [(name, label) for name, (label, _) in report.ORDERS.items()],
     }
     return render(request, "attention/reviews.html", context)
@@ -97,12 +102,12 @@ def review_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
             _report_request(request, review)
             return redirect(request.path)
     bring_flags_up_to_date(viewer.venue)
-    grades = visible_grades(viewer).filter(review=review, current=True).select_related("grader", "review")
+    grades = visible_grades(viewer).filter(review=review, current=True).select_related("grader")
     on_the_paper = visible_flags(viewer).filter(paper=review.paper).order_by("priority")
     context |= {
         "is_own": review.pk in viewer.own_review_ids,
         "flags": on_the_paper.filter(review=review) | on_the_paper.filter(review=None),
-        "grades": [(grade, why_unused(grade)) for grade in grades.order_by("overall", "pk")],
+        "grades": with_unused_because(grades).order_by("overall", "pk"),
         "assessed": review_panel(review),
         "siblings": viewer.reviews().filter(paper=review.paper).order_by("pk"),
         "requests": review.revision_requests.order_by("-pk"),

@@ -2,46 +2,23 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator
-from types import SimpleNamespace
-from typing import Any
 
 from django.db.models import F
 
-from grading.grades import usable_grades, visible_grades, why_unused
+from grading.grades import usable_grades, visible_grades, with_unused_because
 from grading.rubric import CRITERIA, QUOTED
-from inference.exports.table import Cell, Table
+from inference.exports.table import Table
 from venues.access import Viewer
 
 
 def grades_table(viewer: Viewer) -> Table:
     """The latest version of each grade, in the columns that `import-grades` reads."""
-    marks = ("current", "withdrawn", "excluded_reason", "text_id", "review__removed", "review__text_id")
-    figures = ("grader__external_id", "review__external_id", "overall", *CRITERIA)
-    grades = visible_grades(viewer).filter(current=True).order_by("review_id", "grader__external_id")
-
-    def rows() -> Iterator[list[Cell]]:
-        for (
-            *row,
-            quotes,
-            feedback,
-            current,
-            withdrawn,
-            reason,
-            text,
-            removed,
-            review_text,
-        ) in grades.values_list(*figures, "quotes", "feedback", *marks).iterator():
-            review = SimpleNamespace(removed=removed, text_id=review_text)
-            grade: Any = SimpleNamespace(
-                current=current, withdrawn=withdrawn, excluded_reason=reason, text_id=text, review=review
-            )
-            yield [*row, why_unused(grade), *map(quotes.get, QUOTED), feedback]
-
+    grades = with_unused_because(visible_grades(viewer).filter(current=True))
+    figures = ("grader__external_id", "review__external_id", "overall", *CRITERIA, "unused_because")
+    found = grades.order_by("review_id", "grader__external_id").values_list(*figures, "quotes", "feedback")
+    rows = ([*row, *map(quotes.get, QUOTED), feedback] for *row, quotes, feedback in found.iterator())
     quote_columns = [f"{key}_quote" for key in QUOTED]
-    return Table(
-        ["grader_id", "review_id", "grade", *CRITERIA, "not_used", *quote_columns, "feedback"], rows()
-    )
+    return Table(["grader_id", "review_id", "grade", *CRITERIA, "not_used", *quote_columns, "feedback"], rows)
 
 
 def decisions_table(viewer: Viewer) -> Table:

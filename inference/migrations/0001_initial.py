@@ -245,8 +245,8 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [
                     models.Index(
-                        fields=["venue", "active", "state", "kind", "priority"],
-                        name="inference_f_venue_i_7546d6_idx",
+                        fields=["venue", "state", "priority", "id", "kind", "active", "paper"],
+                        name="inference_f_venue_i_8b44e9_idx",
                     )
                 ],
             },

@@ -46,7 +46,8 @@ class Flag(models.Model):
     active = models.BooleanField(default=True)
 
     class Meta:
-        indexes = [models.Index(fields=["venue", "active", "state", "kind", "priority"])]
+        # In the report's order, and with all that its counts read.
+        indexes = [models.Index(fields=["venue", "state", "priority", "id", "kind", "active", "paper"])]
 
     @property
     def tone(self) -> str:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from inference.ranking.inputs import counted_reviews
 from inference.ranking.plots import calibration_plot
 from inference.ranking.shown import Ranking, ranking_for
 from venues.access import Viewer
-from venues.models import Paper
+from venues.models import Paper, Venue
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,18 @@ def ranking_evaluation(viewer: Viewer) -> RankingEvaluation | None:
     outcome = np.array([accepted.get(pk, np.nan) for pk in papers], float)
     if np.isnan(outcome).all():
         return None
-    scores = defaultdict(list)
-    for paper, score in counted_reviews(viewer.venue).values_list("paper_id", "score"):
-        scores[paper].append(score)
-    numbers: dict[tuple, int] = {}
-    score_set = np.array([numbers.setdefault(tuple(sorted(scores[pk])), len(numbers)) for pk in papers])
+    sets = _score_sets(viewer.venue, viewer.venue.changed_at)
+    score_set = np.array([sets.get(pk, -1) for pk in papers])
     return RankingEvaluation(
         ranking, compare(ranking.standings, outcome, score_set, viewer.venue.scale.boundary)
     )
+
+
+@lru_cache(maxsize=4)
+def _score_sets(venue: Venue, changed_at: datetime) -> dict[int, int]:
+    """A number for each paper, which is the same for papers with the same scores."""
+    scores = defaultdict(list)
+    for paper, score in counted_reviews(venue).order_by("score").values_list("paper_id", "score"):
+        scores[paper].append(score)
+    numbers: dict[tuple, int] = {}
+    return {paper: numbers.setdefault(tuple(given), len(numbers)) for paper, given in scores.items()}

@@ -67,7 +67,7 @@ def open_batches(venue: Venue, progress: Progress) -> None:
 
 
 def busiest_reviewer(venue: Venue) -> Member | None:
-    waiting = Task.objects.filter(item__batch__venue=venue, state=Task.State.OPEN, holds_place=True)
+    waiting = Task.objects.filter(batch__venue=venue, state=Task.State.OPEN, holds_place=True)
     reviewers = venue.members.filter(role=Role.REVIEWER).exclude(email="")
     return max(reviewers, key=lambda member: waiting.filter(grader__member=member).count(), default=None)
 

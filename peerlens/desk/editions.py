@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from crowd.channels import channel_of
 from crowd.syncing import due
-from grading.wording import reword_rubric, rubric_for
+from grading.wording import rubric_for, store_wording
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.progress import Progress
@@ -38,7 +38,7 @@ def start_next_edition(viewer: Viewer, slug: str, name: str) -> Venue:
     venue.previous, venue.import_settings = old, old.import_settings
     venue.levels, venue.cut, venue.cut_is_borderline = old.levels, old.cut, old.cut_is_borderline
     venue.save()
-    reword_rubric(venue, rubric_for(old).wording())
+    store_wording(venue, rubric_for(old).wording())
     Member.objects.bulk_create(
         Member(venue=venue, external_id=chair.email, email=chair.email, name=chair.name, role=Role.CHAIR)
         for chair in old.members.filter(role=Role.CHAIR).exclude(email="")

@@ -23,6 +23,7 @@ from jobs.errors import UserError
 from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 from peerlens.json_rows import as_line
+from venues.files import private_file
 
 FORMAT = "peerlens-backup"
 MANIFEST = "manifest.json"
@@ -33,17 +34,10 @@ Migrations = set[tuple[str, str]]
 
 def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
     """Write a backup, whole or not at all, and return its manifest. Only its owner may read it."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".peerlens-backup-") as folder:
-            partial = Path(folder, "backup")
-            partial.touch(0o600)
-            with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _write_database(archive, progress)
-                _write_practice_marketplace(archive, Path(folder))
-                archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
-            partial.replace(path)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+    with private_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        manifest = _write_database(archive, progress)
+        _write_practice_marketplace(archive)
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return manifest
 
 
@@ -85,13 +79,14 @@ def _write_database(archive: ZipFile, progress: Progress) -> dict[str, Any]:
     }
 
 
-def _write_practice_marketplace(archive: ZipFile, scratch: Path) -> None:
+def _write_practice_marketplace(archive: ZipFile) -> None:
     """Practice batches could not be finished without their marketplace."""
     original = settings.PEERLENS_HOME / PRACTICE_MARKETPLACE
     if original.exists():
-        with closing(sqlite3.connect(original)) as database:
-            database.execute("VACUUM INTO ?", [str(scratch / PRACTICE_MARKETPLACE)])
-        archive.write(scratch / PRACTICE_MARKETPLACE, PRACTICE_MARKETPLACE)
+        with tempfile.TemporaryDirectory() as scratch, closing(sqlite3.connect(original)) as database:
+            copy = Path(scratch, PRACTICE_MARKETPLACE)
+            database.execute("VACUUM INTO ?", [str(copy)])
+            archive.write(copy, PRACTICE_MARKETPLACE)
 
 
 def summary(manifest: dict[str, Any]) -> str:

@@ -149,7 +149,7 @@ def test_no_count_moves_when_hidden_rows_are_added(world, replies, who):
         world.grade(review, numbers=(1, 2, 3))
         for batch in (world.mturk, world.peers):
             item, _ = batch.items.get_or_create(review=review, defaults={"position": 99, "wanted": 3})
-        item.tasks.create(grader=world.writers[0].graders.get(), state="skipped")
+        item.tasks.create(batch=item.batch, grader=world.writers[0].graders.get(), state="skipped")
     refresh_flags(venue.get())
     # That something changed is no secret, and every run's page says so.
     venue.update(changed_at=changed_at)

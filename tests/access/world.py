@@ -204,7 +204,7 @@ class World:
         feedback.release_feedback(chair, MARKUP)
         self.peers = crowd.settled(crowd.publish(draft_batch(chair, spread="co-reviewers", **terms)))
         own_task = queue.open_tasks_of(self.viewer("reviewer")).first()
-        tasks = Task.objects.filter(item__batch=closed)
+        tasks = Task.objects.filter(batch=closed)
         self.add("task", own_task, hidden=[tasks.filter(item__review__paper=self.conflict).first()])
         self.add("committee batch", self.peers, closed)
 
@@ -246,7 +246,7 @@ class World:
             {"pk": b.pk, "number": b.links.get().pk} for b in (self.open_link, to_the_conflict)
         ]
         self.rows["channel"] = [{"channel": name} for name in ("mturk", "prolific", "link")]
-        elsewhere = Task.objects.filter(item__batch=self.mturk).order_by("pk").first()
+        elsewhere = Task.objects.filter(batch=self.mturk).order_by("pk").first()
         self.rows["worker's task"] = [turn, turn | {"number": elsewhere.pk}]
         self.rows["worker's turn"] = [{"token": turn["token"]}]
         self.rows["worker's link"] = [{"token": link.token}]

@@ -13,8 +13,7 @@ from grading.grades import grader_for, usable_grades
 from grading.models import Grade
 from jobs.errors import UserError
 from tests.crowd.support import cases, launch, operator, settled, visit_link
-from tests.support.factories import make_grade, make_paper, make_review, make_venue
-from venues.services import store_text
+from tests.support.factories import make_grade, make_paper, make_review, make_venue, store_text
 
 pytestmark = pytest.mark.django_db
 

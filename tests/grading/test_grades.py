@@ -7,14 +7,21 @@ from grading.grades import (
     restore_grade,
     usable_grades,
     visible_grades,
-    why_unused,
     withdraw_grade,
 )
 from grading.rubric import CRITERIA
 from grading.shown import show_review
-from tests.support.factories import make_grade, make_member, make_paper, make_review, make_venue, viewer_of
+from tests.support.factories import (
+    make_grade,
+    make_member,
+    make_paper,
+    make_review,
+    make_venue,
+    store_text,
+    viewer_of,
+    why_unused,
+)
 from venues.models import Role
-from venues.services import store_text
 
 
 @pytest.fixture

@@ -5,13 +5,14 @@ from unittest.mock import patch
 
 from django.test import Client
 
-from grading.grades import Answers, grader_for, record_grade
+from grading.grades import Answers, grader_for, record_grade, with_unused_because
+from grading.models import Grade
 from grading.rubric import CRITERIA
 from jobs.models import Job
 from jobs.runner import run_job
 from venues.access import Viewer
-from venues.models import Member, Paper, Relation, Review, Role, Venue
-from venues.services import mark_changed, store_text
+from venues.models import Member, Paper, Relation, Review, Role, Text, Venue
+from venues.services import mark_changed
 from venues.signin import account_for
 
 _numbers = count(1)
@@ -36,6 +37,11 @@ def make_paper(venue, **fields):
     )
 
 
+def store_text(venue, body):
+    defaults = {"words": len(body.split()), "body": body}
+    return Text.objects.get_or_create(venue=venue, digest=Text.digest_of(body), defaults=defaults)[0]
+
+
 def make_review(paper, score=6, text=None, remarks=None, **fields):
     number, venue = next(_numbers), paper.venue
     if text is None:
@@ -56,9 +62,18 @@ def relate(member, paper, kind=Relation.Kind.CONFLICT):
     return Relation.objects.create(member=member, paper=paper, kind=kind)
 
 
+def grader_for_member(member):
+    defaults = {"venue": member.venue, "external_id": f"peer-{member.pk}", "source": "peers"}
+    return member.graders.get_or_create(defaults=defaults)[0]
+
+
 def make_grade(review, rating=3, grader=None, quotes=None, **ratings):
     grader = grader or grader_for(review.venue, f"g{next(_numbers)}", "import")
     return record_grade(review, grader, Answers(dict.fromkeys(CRITERIA, rating) | ratings, quotes or {}))
+
+
+def why_unused(grade):
+    return with_unused_because(Grade.objects.all()).get(pk=grade.pk).unused_because
 
 
 def viewer_of(member):

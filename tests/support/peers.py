@@ -48,7 +48,7 @@ def make_committee(size=6, **venue_fields):
 
 
 def held(batch, **filters):
-    return Task.objects.filter(item__batch=batch, holds_place=True, **filters)
+    return Task.objects.filter(batch=batch, holds_place=True, **filters)
 
 
 def grade_all(member, rating=3):

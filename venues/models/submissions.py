@@ -45,11 +45,6 @@ class Text(models.Model):
     def digest_of(body: str) -> str:
         return hashlib.blake2b(body.encode(), digest_size=16).hexdigest()
 
-    @classmethod
-    def of(cls, venue: Venue, body: str) -> "Text":
-        """An unsaved row for `body`."""
-        return cls(venue=venue, digest=cls.digest_of(body), words=len(body.split()), body=body)
-
 
 class Review(models.Model):
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="reviews")

@@ -52,7 +52,7 @@ def task_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         viewer.venue,
         queue.draft_key(task),
         shown=shown,
-        full=task.item.batch.options["form"] == rules.Form.FULL,
+        full=task.batch.options["form"] == rules.Form.FULL,
         initial=_earlier_answers(task, shown),
     )
     if is_autosave(request):

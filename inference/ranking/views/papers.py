@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,8 +18,9 @@ from inference.ranking.shown import Ranking, ranking_for
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_area_chairs
-from venues.models import Relation
+from venues.models import Relation, Role
 from venues.paging import page_of
+from venues.search import tracks
 
 MAX_PDF_PAPERS = 120
 HEADINGS = {
@@ -40,12 +42,11 @@ def table(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if ranking is None:
         return render(request, "ranking/none.html")
     listing, unranked = Listing.parse(request.GET), ranking.unranked_ids()
-    tracks = viewer.papers().exclude(track="").order_by("track").values_list("track", "track").distinct()
     context = {
         "ranking": ranking,
         "listing": listing,
         "marks": MARKS.items(),
-        "tracks": tracks,
+        "tracks": tracks(viewer),
         "area_chairs": _area_chairs(viewer),
         "counts": {
             name: int((ranking.visible & ranking.columns[name]).sum()) for name in ("grey", "disagrees")
@@ -67,7 +68,9 @@ def _area_chairs(viewer: Viewer) -> list[tuple[int, str]]:
     if not viewer.is_chair:
         return []
     duties = Relation.objects.filter(viewer.paper_filter("paper_id"), kind=Relation.Kind.AREA_CHAIR)
-    members = viewer.venue.members.filter(pk__in=duties.values("member"))
+    members = viewer.venue.members.filter(
+        Exists(duties.filter(member=OuterRef("pk"))), role__in=[Role.CHAIR, Role.AREA_CHAIR]
+    )
     return sorted(((member.pk, str(member)) for member in members), key=lambda option: option[1])
 
 

@@ -1,7 +1,7 @@
 """The chairs' pages: starting a run, the venue's summary, the reviewers and the ranked reviews."""
 
 import numpy as np
-from django.db.models import Count, F
+from django.db.models import Count, Exists, F, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -75,9 +75,8 @@ def reviewers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if not viewer.sees_all_papers:
         # Someone who reviewed only the viewer's conflicts would give themselves away by being listed.
         hidden = Review.objects.filter(paper__in=viewer.conflicted_paper_ids, reviewer__isnull=False)
-        suspects = set(hidden.values_list("reviewer_id", flat=True))
-        seen = viewer.reviews().filter(reviewer__in=suspects, score__isnull=False)
-        estimates = estimates.exclude(member__in=suspects - set(seen.values_list("reviewer_id", flat=True)))
+        seen = viewer.reviews().filter(reviewer=OuterRef("member"), score__isnull=False)
+        estimates = estimates.exclude(Q(member__in=hidden.values("reviewer")) & ~Exists(seen))
     page = page_of(request, estimates.order_by(REVIEWER_ORDERS[chosen][1], "pk"))
     reviews = viewer.reviews().filter(reviewer__in=[e.member_id for e in page], score__isnull=False)
     loads = dict(reviews.values_list("reviewer_id").annotate(Count("pk")))

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from grading.grades import visible_grades, why_unused
+from grading.grades import visible_grades, with_unused_because
 from grading.models import Grade, Grader
 from inference.assessment.tables import GRADER_FIGURES, also_in, count_by, countable_grades, visible_graders
 from inference.attention.actions import set_exclusion
@@ -29,14 +29,11 @@ class AnswersSerializer(serializers.ModelSerializer):
 class GradeSerializer(AnswersSerializer):
     review_id = serializers.CharField(source="review.external_id")
     grader_id = serializers.CharField(source="grader.external_id", help_text="For a member, a pseudonym.")
-    unused_because = serializers.SerializerMethodField(help_text="Empty if the models learn from it.")
+    unused_because = serializers.CharField(help_text="Empty if the models learn from it.")
 
     class Meta(AnswersSerializer.Meta):
         fields = ["id", "review_id", "grader_id", *AnswersSerializer.Meta.fields]
         fields += ["excluded_reason", "unused_because"]
-
-    def get_unused_because(self, grade: Grade) -> str:
-        return why_unused(grade)
 
 
 class GradeQuery(Input):
@@ -56,7 +53,7 @@ def list_grades(viewer: Viewer, review_id: str, grader_id: str) -> QuerySet[Grad
 
     Those of your own reviews are never among them.
     """
-    grades = visible_grades(viewer).filter(current=True).order_by("pk")
+    grades = with_unused_because(visible_grades(viewer)).filter(current=True).order_by("pk")
     if review_id:
         grades = grades.filter(review__in=viewer.venue.reviews.filter(external_id=review_id))
     if grader_id:
@@ -69,7 +66,7 @@ def change_grade(viewer: Viewer, pk: int, excluded_reason: str) -> Grade:
     """Leave a grade out of the models, or count it again"""
     grade = get_object_or_404(visible_grades(viewer), pk=pk, current=True)
     set_exclusion(viewer, grade, excluded_reason)
-    return grade
+    return with_unused_because(visible_grades(viewer)).get(pk=pk)
 
 
 class GraderFiguresSerializer(serializers.ModelSerializer):

@@ -56,7 +56,7 @@ class WorkQuery(Input):
 @operation(CHAIRS, WorkSerializer, takes=WorkQuery, paged=True)
 def list_batch_tasks(viewer: Viewer, pk: int, **filters: int) -> QuerySet[Task]:
     """List outsiders' tasks, each one person's work on one review"""
-    tasks = visible_tasks(viewer).filter(item__batch=outside_batch(viewer, pk), **filters)
+    tasks = visible_tasks(viewer).filter(batch=outside_batch(viewer, pk), **filters)
     return tasks.prefetch_related("item__review").order_by("pk")
 
 

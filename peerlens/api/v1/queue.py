@@ -27,8 +27,8 @@ from venues.access import Viewer
 class TaskSerializer(serializers.ModelSerializer):
     paper_id = serializers.CharField(source="item.review.paper.external_id")
     title = serializers.CharField(source="item.review.paper.title")
-    form = serializers.ChoiceField(rules.Form.choices, source="item.batch.options.form")
-    closes_at = serializers.DateTimeField(source="item.batch.closes_at")
+    form = serializers.ChoiceField(rules.Form.choices, source="batch.options.form")
+    closes_at = serializers.DateTimeField(source="batch.closes_at")
     grade = AnswersSerializer(allow_null=True)
 
     class Meta:
@@ -98,7 +98,7 @@ def grade_task(
     typed: dict[str, Any] = {**ratings, **rest}
     for key, quote in quotes.items():
         typed |= {f"{key}_quote": quote, f"{key}_no_quote": quote is None}
-    full = task.item.batch.options["form"] == rules.Form.FULL
+    full = task.batch.options["form"] == rules.Form.FULL
     form = GradeForm(typed, shown=show_review(task.item.review), rubric=rubric_for(viewer.venue), full=full)
     require_valid(form, {f"{key}_quote": f"quotes.{key}" for key in QUOTED})
     return queue.submit(viewer, task, form.answers())

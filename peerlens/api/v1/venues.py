@@ -144,8 +144,7 @@ def change_rubric(viewer: Viewer, wording: Mapping[str, str]) -> dict[str, Any]:
     rubric = rubric_for(viewer.venue)
     form = RubricForm({**rubric.wording(), **wording}, rubric, locked=False)
     require_valid(form)
-    reword_rubric(viewer.venue, form.wording())
-    audit.record(viewer, audit.Action.CHANGED_DATA, "Reworded the rubric")
+    reword_rubric(viewer, form.wording())
     return get_rubric.run(viewer)
 
 

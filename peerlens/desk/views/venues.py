@@ -71,8 +71,7 @@ def rubric(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = RubricForm(request.POST or None, rubric_for(viewer.venue), locked=locked)
     if form.is_valid():
         with errors_shown_on(form):
-            reword_rubric(viewer.venue, form.wording())
-            audit.record(viewer, audit.Action.CHANGED_DATA, "Reworded the rubric")
+            reword_rubric(viewer, form.wording())
             messages.success(request, "Saved.")
             return redirect(request.path)
     return render(request, "desk/rubric.html", {"form": form, "locked": locked})

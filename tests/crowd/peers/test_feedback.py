@@ -2,9 +2,9 @@ import pytest
 
 from crowd.models.peers import PooledFeedback
 from crowd.peers import feedback, queue
-from grading.grades import exclude_grade, grader_for_member
+from grading.grades import exclude_grade
 from jobs.errors import UserError
-from tests.support.factories import client_of, make_grade, run_jobs, viewer_of
+from tests.support.factories import client_of, grader_for_member, make_grade, run_jobs, viewer_of
 from tests.support.peers import client_at, links_in
 
 

@@ -10,10 +10,9 @@ from grading.grades import usable_grades
 from grading.models import Draft, Grade
 from grading.rubric import CRITERIA, QUOTED
 from inference.attention.actions import request_revision
-from tests.support.factories import client_of, viewer_of
+from tests.support.factories import client_of, store_text, viewer_of
 from tests.support.peers import grade_all, held, make_committee
 from venues.models import AuditEntry, Paper, Relation, Review
-from venues.services import store_text
 
 GOOD = dict.fromkeys(CRITERIA, 4)
 
@@ -70,7 +69,7 @@ def test_declaring_a_conflict_drops_the_paper_and_the_grades_given_to_it(committ
     client.post(committee.url("decline", task.pk), {"conflict": ""})
     paper = task.item.review.paper
     assert committee.reviewers[0].relations.get(paper=paper).kind == Relation.Kind.CONFLICT
-    assert not held(task.item.batch, grader=task.grader, item__review__paper=paper)
+    assert not held(task.batch, grader=task.grader, item__review__paper=paper)
     assert Grade.objects.exists() and not usable_grades(committee.venue)
     assert AuditEntry.objects.filter(paper=paper, action="changed_access").exists()
 
@@ -79,11 +78,11 @@ def test_opting_out_returns_what_is_left_and_keeps_what_was_graded(committee):
     client, task, url = first_task(committee)
     client.post(url, GOOD)
     assert "You have opted out" in client.post(committee.url("opt-out"), follow=True).text
-    syncing.sync(task.item.batch)
-    assert list(held(task.item.batch, grader=task.grader)) == [task]
+    syncing.sync(task.batch)
+    assert list(held(task.batch, grader=task.grader)) == [task]
     assert usable_grades(committee.venue).count() == 1
     assert "You have opted out" not in client.post(committee.url("opt-out"), {"undo": ""}, follow=True).text
-    syncing.sync(task.item.batch)
+    syncing.sync(task.batch)
     assert "<b>1</b> of 6 graded" in client.get(committee.url("queue")).text
 
 

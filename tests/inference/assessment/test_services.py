@@ -18,9 +18,9 @@ from jobs.errors import UserError
 from jobs.models import Job
 from jobs.runner import run_job
 from tests.inference.assessment.venues import as_dicts, exported, simulated_venue
-from tests.support.factories import make_grade, make_paper, make_review, make_venue, run_jobs
+from tests.support.factories import make_grade, make_paper, make_review, make_venue, run_jobs, store_text
 from venues.access import Viewer
-from venues.services import mark_changed, store_text
+from venues.services import mark_changed
 
 pytestmark = pytest.mark.django_db
 

@@ -11,11 +11,12 @@ from tests.support.factories import (
     make_venue,
     relate,
     run_jobs,
+    store_text,
     viewer_of,
 )
 from venues.access import Viewer
 from venues.models import Relation, Role
-from venues.services import mark_changed, store_text
+from venues.services import mark_changed
 
 
 def essay(subject, sentences=8):

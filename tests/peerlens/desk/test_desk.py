@@ -2,11 +2,11 @@ import pytest
 from django.apps import apps
 from django.urls import reverse
 
-from grading.grades import grader_for_member
 from grading.rubric import DEFAULT_RUBRIC
 from grading.wording import rubric_for
 from tests.support.factories import (
     client_of,
+    grader_for_member,
     make_grade,
     make_member,
     make_paper,

@@ -1,11 +1,11 @@
 import pytest
 from django.core.management import call_command
 
-from grading.grades import usable_grades, why_unused
+from grading.grades import usable_grades
 from grading.models import Grade
 from jobs.errors import UserError
 from tests.support.exports import PLAIN, SECRET, as_csv, load, look, stored
-from tests.support.factories import make_grade, make_member, make_venue, viewer_of
+from tests.support.factories import make_grade, make_member, make_venue, viewer_of, why_unused
 from tests.support.needs import ROOT
 from venues.decisions import confirm_meanings
 from venues.imports.reviews import ReviewPlan

@@ -13,7 +13,7 @@ from venues.importers.scales import PRESETS, split_levels
 from venues.imports.report import report
 from venues.imports.service import preview_import, run_import
 from venues.models import Venue
-from venues.services import SLUG
+from venues.services import check_slug
 
 
 class Command(PeerlensCommand):
@@ -64,10 +64,7 @@ class Command(PeerlensCommand):
 
     def handle(self, **options: Any) -> None:
         slug = options["venue"]
-        if not SLUG.fullmatch(slug):
-            raise UserError(
-                f"{slug!r} cannot be a venue's short name. Use up to 64 letters, digits, dots and hyphens."
-            )
+        check_slug(slug)
         venue = Venue.objects.filter(slug=slug).first() or Venue(
             slug=slug, name=slug, simulated=options["simulated"]
         )
