@@ -89,6 +89,7 @@ def reports(site: Site, options: argparse.Namespace) -> None:
     measured(site, "evaluate", VENUE)
     for table in ("reviews", "ranking", "graders", "grades"):
         measured(site, "export", VENUE, table)
+    measured(site, "rank-reviews", VENUE)
 
 
 def pages(site: Site, options: argparse.Namespace) -> None:
@@ -106,13 +107,21 @@ def postgresql(site: Site, options: argparse.Namespace) -> None:
         pages(moved, options)
 
 
+def archive(site: Site, options: argparse.Namespace) -> None:
+    measured(site, "archive", VENUE, options.folder / "venue.zip")
+    measured(site, "import-archive", options.folder / "venue.zip", "--as=copy")
+    measured(site, "delete-venue", "copy", "--yes")
+
+
 def encoder(site: Site, options: argparse.Namespace) -> None:
     measured(site, "assess", VENUE, f"--slots={SLOTS}")
+    measured(site, "evaluate", VENUE)
 
 
 def main() -> None:
     stages = {
-        stage.__name__: stage for stage in (imports, models, committee, reports, pages, postgresql, encoder)
+        stage.__name__: stage
+        for stage in (imports, models, committee, reports, pages, postgresql, archive, encoder)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)

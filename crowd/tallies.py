@@ -18,4 +18,6 @@ def tally(rows: QuerySet[Any], *keys: str, less: Q) -> Counter[tuple[Any, ...]]:
         return Counter({row[:-1]: row[-1] for row in some.values_list(*keys).annotate(rows=Count("*"))})
 
     with snapshot():
-        return count(rows) - count(rows.filter(less))
+        counts = count(rows)
+        counts -= count(rows.filter(less))
+    return counts

@@ -15,6 +15,7 @@ from venues.access import Viewer
 from venues.models import Review, Venue
 
 FAILED_ATTENTION = "Failed the attention check"
+USABLE = Q(current=True, withdrawn=False, excluded_reason="", review__removed=False, text=F("review__text"))
 
 
 @dataclass(frozen=True)
@@ -81,20 +82,16 @@ def withdraw_grade(grade: Grade) -> None:
 
 def usable_grades(venue: Venue) -> QuerySet[Grade]:
     """The grades that the models learn from."""
-    return Grade.objects.filter(
-        venue=venue,
-        current=True,
-        withdrawn=False,
-        excluded_reason="",
-        review__removed=False,
-        text=F("review__text"),
-    )
+    return Grade.objects.filter(USABLE, venue=venue)
 
 
 def visible_grades(viewer: Viewer) -> QuerySet[Grade]:
+    return Grade.objects.filter(visible_to(viewer), venue=viewer.venue)
+
+
+def visible_to(viewer: Viewer) -> Q:
     """The single grades that a viewer may see: never those of their own reviews, even as a chair."""
-    grades = Grade.objects.filter(viewer.paper_filter("review__paper_id"), venue=viewer.venue)
-    return grades.exclude(review_id__in=viewer.own_review_ids)
+    return viewer.paper_filter("review__paper_id") & ~Q(review_id__in=viewer.own_review_ids)
 
 
 def with_unused_because(grades: QuerySet[Grade]) -> QuerySet[Any]:

@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from django.db import connection
+from django.db.backends.signals import connection_created
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
@@ -47,9 +48,16 @@ class WebServer(BaseApplication):
         if connection.vendor == "sqlite":
             # Pages that scan a large venue get three times quicker, and the processes share one cache.
             connection.settings_dict["OPTIONS"]["init_command"] += f"; PRAGMA mmap_size={MAPPED_BYTES}"
+        else:
+            connection_created.connect(_turn_off_jit)
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # what is loaded stays, so collections can pass over it
         return application
+
+
+def _turn_off_jit(connection: Any, **signal: Any) -> None:
+    """PostgreSQL would spend ten times as long compiling a page's query as running it."""
+    connection.cursor().execute("SET jit = off")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,19 @@
 """Tells reviewers how their reviews were graded, without telling them by whom."""
 
 from collections import defaultdict
+from collections.abc import Hashable
+from functools import lru_cache
 from statistics import fmean, median
 
 from django.db import IntegrityError, transaction
-from django.db.models import Avg, OuterRef, QuerySet, Subquery
+from django.db.models import Avg, Count, QuerySet
 
 from crowd.models import Batch
 from crowd.models.peers import FeedbackRelease, PooledFeedback
 from crowd.peers import mail, rules
 from crowd.status import visible
-from grading.grades import usable_grades
-from grading.models import Grade, Grader
+from grading.grades import grades_changed_at, usable_grades
+from grading.models import Grade
 from grading.rubric import CRITERIA
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
@@ -30,12 +32,18 @@ Ratings = dict[str, float]
 
 def count_ready(viewer: Viewer) -> int:
     """How many reviewers would get feedback, going by the grades that this viewer may count."""
-    graders = _poolable(viewer).filter(review__reviewer=OuterRef(OuterRef("pk"))).values("grader")
-    # Looking for each person's third grader stops early, where counting would read every grade.
-    # It takes two steps because SQLite misreads DISTINCT with OFFSET in a subquery.
-    first_few = Grader.objects.filter(pk__in=graders.distinct()[:FEWEST_GRADERS]).values("pk")
-    third = Subquery(first_few[FEWEST_GRADERS - 1 : FEWEST_GRADERS])
-    return viewer.venue.members.alias(third=third).filter(third__isnull=False).count()
+    venue = viewer.venue
+    shut_out = frozenset(venue.members.filter(role=Role.NONE).values_list("pk", flat=True))
+    return _count_ready(
+        viewer, (venue.changed_at, grades_changed_at(venue), viewer.conflicted_paper_ids, shut_out)
+    )
+
+
+@lru_cache(maxsize=8)
+def _count_ready(viewer: Viewer, inputs: Hashable) -> int:
+    """It reads every grade, so the answer is kept until its `inputs` change."""
+    reviewers = _poolable(viewer).values("review__reviewer").annotate(graders=Count("grader", distinct=True))
+    return reviewers.filter(graders__gte=FEWEST_GRADERS).count()
 
 
 def _poolable(viewer: Viewer) -> QuerySet[Grade]:

@@ -1,7 +1,8 @@
 """How a peer batch is going, as one chair may see it."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import F, Q, TextChoices
@@ -49,7 +50,7 @@ class BatchProgress:
     def tasks(self) -> int:
         return self.graded + self.waiting
 
-    @property
+    @cached_property
     def unreached(self) -> list[Person]:
         return [person for person in self.people if person.mail_problem]
 
@@ -60,10 +61,10 @@ def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
     # In the order of their index.
     tasks = tally(batch.tasks.all(), "state", "holds_place", "grader", less=Q(item__review__in=hidden))
     member_of = dict(batch.venue.graders.values_list("pk", "member"))
-    graded, waiting, returned = Counter[int | None](), Counter[int | None](), Counter[int | None]()
+    graded, waiting, returned = (defaultdict[int | None, int](int) for _ in range(3))
+    holding = {Task.State.OPEN.value: waiting}
     for (state, holds_place, grader), count in tasks.items():
-        kind = returned if not holds_place else waiting if state == Task.State.OPEN else graded
-        kind[member_of[grader]] += count
+        (holding.get(state, graded) if holds_place else returned)[member_of[grader]] += count
     opted_out = set(OptOut.objects.filter(member__venue=batch.venue).values_list("member", flat=True))
     refusals = batch.invitations.filter(refused=True, address=F("member__email"))
     refused = set(refusals.values_list("member", flat=True))
@@ -76,7 +77,9 @@ def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
             people.append(Person(name or external_id, email, stage, problem if waiting[pk] else ""))
     items = tally(batch.items.all(), "taken", less=Q(review__in=hidden))
     by_graders = {taken: count for (taken,), count in sorted(items.items())}
-    return BatchProgress(by_graders, graded.total(), waiting.total(), returned.total(), people)
+    return BatchProgress(
+        by_graders, sum(graded.values()), sum(waiting.values()), sum(returned.values()), people
+    )
 
 
 def _stage(graded: int, waiting: int) -> Stage:

@@ -27,7 +27,7 @@ def work_list(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpRespons
         people = people.filter(Q(worker=worker) | Q(external_id=worker))
     tasks = (
         visible_tasks(viewer)
-        .filter(answers__isnull=False)
+        .filter(batch=batch, answers__isnull=False)
         .only("assignment", "state", "holds_place", "marks", "seconds")
     )
     page = page_of(request, people.prefetch_related(Prefetch("tasks", tasks, "sent"), "payments"), 30)
@@ -56,7 +56,11 @@ def assignment_page(request: HttpRequest, viewer: Viewer, batch: Batch, number: 
         else:
             start_sync(viewer, batch)
             return redirect(request.get_full_path())
-    tasks = visible_tasks(viewer).filter(assignment=assignment).select_related("item__review", "grade")
+    tasks = (
+        visible_tasks(viewer)
+        .filter(batch=batch, assignment=assignment)
+        .select_related("item__review", "grade")
+    )
     page = page_of(request, tasks.order_by("pk"), 30)
     context = {
         "assignment": assignment,

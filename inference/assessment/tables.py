@@ -1,10 +1,10 @@
 """The `reviews` and `graders` exports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 
-from grading.grades import usable_grades, visible_grades
+from grading.grades import USABLE, usable_grades, visible_to
 from grading.models import Grade, Grader
 from grading.rubric import CRITERIA
 from inference.attention.flags import flags_by_review
@@ -22,18 +22,19 @@ def count_by(grades: QuerySet[Grade], field: str) -> dict[int, int]:
 
 def countable_grades(viewer: Viewer) -> QuerySet[Grade]:
     """Counting a grade that the viewer cannot see would give away who graded the viewer's own review."""
-    return usable_grades(viewer.venue) & visible_grades(viewer)
+    return usable_grades(viewer.venue).filter(visible_to(viewer))
 
 
 def visible_graders(viewer: Viewer) -> QuerySet[Grader]:
     """Those with a grade that the viewer may see."""
-    theirs = Grade.objects.filter(grader=OuterRef("pk"))
-    return viewer.venue.graders.filter(Exists(also_in(theirs, visible_grades(viewer))))
+    # Not EXISTS, which PostgreSQL answers by reading all of the venue's grades.
+    one = Grade.objects.filter(visible_to(viewer), grader=OuterRef("pk")).values("pk")[:1]
+    return viewer.venue.graders.alias(one_grade=Subquery(one)).filter(one_grade__isnull=False)
 
 
-def also_in(few: QuerySet[Grade], many: QuerySet[Grade]) -> QuerySet[Grade]:
-    """The intersection, written so that SQLite starts from `few` and does not scan the venue's grades."""
-    return few.filter(Exists(many.filter(pk=OuterRef("pk"))))
+def count_grades_of(viewer: Viewer, graders: Iterable[Grader]) -> dict[int, int]:
+    """`countable_grades` for a page of the venue's graders, without a scan of the venue."""
+    return count_by(Grade.objects.filter(USABLE, visible_to(viewer), grader__in=list(graders)), "grader_id")
 
 
 def reviews_table(viewer: Viewer) -> Table:

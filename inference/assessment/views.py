@@ -6,11 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from grading.models import Grade, Grader
+from grading.models import Grader
 from inference.assessment import jobs, shown
 from inference.assessment.forms import AssessForm
 from inference.assessment.plots import Axis
-from inference.assessment.tables import also_in, count_by, countable_grades, visible_graders
+from inference.assessment.tables import count_grades_of, visible_graders
 from inference.models.runs import Run
 from inference.pgpr.data import Z_90
 from inference.runs import latest_run
@@ -52,9 +52,7 @@ def graders(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     order = order if order in GRADER_ORDERS else "reliability"
     listed = visible_graders(viewer).select_related("assessment").order_by(GRADER_ORDERS[order][1], "pk")
     page = page_of(request, listed)
-    counts = count_by(
-        also_in(Grade.objects.filter(grader__in=list(page)), countable_grades(viewer)), "grader_id"
-    )
+    counts = count_grades_of(viewer, page)
     found = [grader.assessment for grader in page if hasattr(grader, "assessment")]
     axis = Axis(0, max([10, *(row.reliability + Z_90 * row.reliability_sd for row in found)]))
     context = {

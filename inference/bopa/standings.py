@@ -104,7 +104,10 @@ class Standings:
             return np.ones(len(self))
         last = int(np.searchsorted(self.shown_rank, slots, side="right")) - 1
         part = (slots - self.shown_rank[last]) / (self.shown_rank[last + 1] - self.shown_rank[last])
-        inside, with_next = ((self.quantiles <= rank).mean(axis=1) for rank in (last, last + 1))
+        inside, with_next = (
+            (self.quantiles <= rank).sum(axis=1, dtype=np.uint16) / self.quantiles.shape[1]
+            for rank in (last, last + 1)
+        )
         return inside + part * (with_next - inside)
 
 

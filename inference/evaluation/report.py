@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from inference.bopa.standings import share_in_top
 from inference.pgpr.baselines import split_papers, weighted_means
 from inference.pgpr.data import Edition, Floats, Mask
 from inference.pgpr.metrics import Bootstrap, Estimate, calibration_curve
@@ -48,7 +49,7 @@ def score_decisions(edition: Edition, counted: Mask, quality: Floats) -> dict[st
     right = {}
     for weight, margins in weighted_means(edition, quality).items():
         margin = margins[papers].round(9)
-        chance = _chance_of_a_slot(margin, int(accepted.sum()))
+        chance = share_in_top(margin, int(accepted.sum()))
         right[weight] = {
             "cut": edition.clears_cut(margin) == accepted,
             "slots": np.where(accepted, chance, 1 - chance),
@@ -65,12 +66,6 @@ def score_decisions(edition: Edition, counted: Mask, quality: Floats) -> dict[st
                 },
             }
     return report
-
-
-def _chance_of_a_slot(margin: Floats, slots: int) -> Floats:
-    """Papers tied at the last slot share what is left equally."""
-    _, level, tied = np.unique(-margin, return_inverse=True, return_counts=True)
-    return ((slots - (np.cumsum(tied) - tied)) / tied).clip(0, 1)[level]
 
 
 def _plain(estimates: dict[str, Estimate | None]) -> dict[str, Any]:

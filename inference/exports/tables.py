@@ -5,8 +5,9 @@ import secrets
 
 from django.db.models import F
 
-from grading.grades import usable_grades, visible_grades, with_unused_because
+from grading.grades import visible_grades, with_unused_because
 from grading.rubric import CRITERIA, QUOTED
+from inference.assessment.tables import countable_grades
 from inference.exports.table import Table
 from venues.access import Viewer
 
@@ -35,7 +36,7 @@ def research_table(viewer: Viewer) -> Table:
     def pseudonym(kind: str, pk: int) -> str:
         return f"{kind}-{hashlib.blake2b(f'{kind}{pk}'.encode(), key=secret, digest_size=8).hexdigest()}"
 
-    grades = (usable_grades(viewer.venue) & visible_grades(viewer)).annotate(review_score=F("review__score"))
+    grades = countable_grades(viewer).annotate(review_score=F("review__score"))
     rows = [
         (pseudonym("paper", paper), pseudonym("review", review), pseudonym("grader", grader), *rest)
         for paper, review, grader, *rest in grades.values_list(

@@ -40,16 +40,13 @@ class Bootstrap:
         predicted, label = probability > 0.5, self.label
         hits, claimed, actual = self._total(predicted & label), self._total(predicted), self._total(label)
         size = self._total(np.ones(len(label)))
-        level = np.unique(probability, return_inverse=True)[1]
-        positive, negative = self._totals(level, label), self._totals(level, ~label)
-        ordered = (positive * (negative.cumsum(axis=1) - negative / 2)).sum(axis=1)
         miscalibration = np.abs(self._totals(_bins(probability), probability - label)).sum(axis=1)
         return {
             "accuracy": self.mean(predicted == label),
             "precision": _ratio(hits, claimed),
             "recall": _ratio(hits, actual),
             "f1": _ratio(2 * hits, claimed + actual),
-            "auc": _ratio(ordered, actual * (size - actual)),
+            "auc": _ratio(self._ordered_pairs(probability), actual * (size - actual)),
             "calibration": _ratio(miscalibration, size),
         }
 
@@ -59,6 +56,18 @@ class Bootstrap:
 
     def mean(self, values: Floats | Mask) -> Estimate | None:
         return _ratio(self._total(values), self._total(np.ones(len(values))))
+
+    def _ordered_pairs(self, probability: Floats) -> Floats:
+        """Pairs in which the agreeing review has the higher chance; a tie counts half."""
+        level = np.unique(probability, return_inverse=True)[1]
+        pairs = []
+        # One resample at a time: all at once take a gigabyte at 120,000 reviews.
+        for counts in self.counts:
+            positive, negative = (
+                np.bincount(level, counts[self.paper] * side) for side in (self.label, ~self.label)
+            )
+            pairs.append(np.sum(positive * (negative.cumsum() - negative / 2)))
+        return np.array(pairs)
 
     def _total(self, values: Floats | Mask) -> Floats:
         return self.counts @ np.bincount(self.paper, values)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from grading.grades import usable_grades
@@ -72,7 +73,7 @@ def review_ranking_for(viewer: Viewer) -> Ranking | None:
     run = latest_run(viewer.venue, Run.Kind.REVIEW_RANKING)
     if run is None or not viewer.is_chair:
         return None
-    stored = load_standings(run)
-    allowed = viewer.reviews().exclude(pk__in=viewer.own_review_ids).values_list("pk", flat=True)
-    standings = stored.without(~np.isin(stored.paper, np.fromiter(allowed, int)))
+    gone = viewer.venue.reviews.filter(Q(removed=True) | Q(paper__in=viewer.conflicted_paper_ids))
+    hidden = viewer.own_review_ids.union(gone.values_list("pk", flat=True))
+    standings = load_standings(run, hidden)
     return Ranking(viewer, run, standings.with_slots(len(standings) - max(1, len(standings) // 10)))

@@ -41,9 +41,8 @@ class Ranking:
 
     @classmethod
     def of(cls, viewer: Viewer, run: Run, slots: int | None = None) -> "Ranking":
-        stored = load_standings(run)
-        standings = stored.without(np.isin(stored.paper, list(viewer.conflicted_paper_ids)))
-        return cls(viewer, run, standings.with_slots(slots or run.venue.slots or stored.slots))
+        standings = load_standings(run, viewer.conflicted_paper_ids)
+        return cls(viewer, run, standings.with_slots(slots or run.venue.slots or standings.slots))
 
     @property
     def slots(self) -> int:

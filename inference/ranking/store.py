@@ -53,14 +53,16 @@ def drop_earlier_results(venue: Venue, kind: Run.Kind) -> None:
         model.objects.filter(run__venue=venue, run__kind=kind).exclude(run=latest_run(venue, kind)).delete()
 
 
-def load_standings(run: Run) -> Standings:
-    return _load(run.pk, run.finished_at)
+def load_standings(run: Run, without: frozenset[int] = frozenset()) -> Standings:
+    """With the ranks closed over the papers, or a review ranking's reviews, in `without`."""
+    return _load(run.pk, run.finished_at, without)
 
 
 @lru_cache(maxsize=4)
-def _load(run_id: int, finished_at: datetime) -> Standings:
+def _load(run_id: int, finished_at: datetime, without: frozenset[int]) -> Standings:
     """A run never changes. Its time is in the key because a restored database may use an id again."""
-    return _unpack(StoredStandings.objects.get(run_id=run_id).arrays)
+    stored = _unpack(StoredStandings.objects.get(run_id=run_id).arrays)
+    return stored.without(np.isin(stored.paper, list(without)))
 
 
 def renumber_standings(arrays: bytes, new_ids: Mapping[int, int]) -> bytes:

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from grading.grades import visible_grades, with_unused_because
 from grading.models import Grade, Grader
-from inference.assessment.tables import GRADER_FIGURES, also_in, count_by, countable_grades, visible_graders
+from inference.assessment.tables import GRADER_FIGURES, count_grades_of, visible_graders
 from inference.attention.actions import set_exclusion
 from inference.models.assessment import GraderAssessment
 from peerlens.api.fields import Input, optional_text
@@ -86,8 +86,7 @@ class GraderSerializer(serializers.ModelSerializer):
 
     @cached_property
     def counts(self) -> dict[int, int]:
-        page = Grade.objects.filter(grader__in=page_of(self))
-        return count_by(also_in(page, countable_grades(self.context["viewer"])), "grader_id")
+        return count_grades_of(self.context["viewer"], page_of(self))
 
     def get_n_grades(self, grader: Grader) -> int:
         return self.counts.get(grader.pk, 0)
