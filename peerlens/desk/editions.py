@@ -1,22 +1,28 @@
 """A venue's beginning and end."""
 
 import secrets
+from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from crowd.channels import channel_of
+from crowd.models import Task
 from crowd.syncing import due
 from grading.wording import rubric_for, store_wording
 from jobs.errors import UserError
 from jobs.models import Job
-from jobs.progress import Progress
+from jobs.progress import Progress, silent
 from jobs.queue import Lane
 from jobs.registry import Outcome, handles
 from jobs.runner import start_job
 from venues import audit
 from venues.access import Viewer
+from venues.bulk import batches
 from venues.models import Account, Member, Role, Venue
 from venues.services import add_member, create_venue
+
+PIECE = 500
 
 
 @transaction.atomic
@@ -65,11 +71,25 @@ def require_nothing_owed(venue: Venue) -> None:
             )
 
 
-def delete_venue(venue: Venue) -> None:
-    """Remove a venue with everything stored for it, and the accounts that only it knew."""
+def delete_venue(venue: Venue, progress: Progress = silent) -> None:
+    """Remove a venue with all that it stores and the accounts that only it knew. If stopped, run it again."""
+    venue.members.update(role=Role.NONE)
     on_sqlite = connection.vendor == "sqlite"
     if on_sqlite:
         _pragma("secure_delete=ON")  # or the text would linger in the file's free pages
+    # The large tables go in pieces: one statement would pass SQLite's limits, and hold up other venues.
+    large: list[QuerySet[Any]] = [
+        Task.objects.filter(batch__venue=venue),
+        venue.grades.all(),
+        venue.reviews.all(),
+        venue.texts.all(),
+        venue.papers.all(),
+    ]
+    for rows in large:
+        pks = list(rows.values_list("pk", flat=True))
+        for done, some in enumerate(batches(pks, PIECE)):
+            progress(f"Deleting {rows.model._meta.verbose_name_plural}", done * PIECE, len(pks))
+            rows.model.objects.filter(pk__in=some).only("pk").delete()
     with transaction.atomic():
         Job.objects.filter(venue_id=venue.pk).delete()
         venue.delete()
@@ -82,7 +102,7 @@ def delete_venue(venue: Venue) -> None:
 @handles("delete-venue", Lane.FIT)
 def _delete(job: Job, progress: Progress) -> Outcome:
     if venue := Venue.objects.filter(pk=job.params["venue"]).first():
-        delete_venue(venue)
+        delete_venue(venue, progress)
     return Outcome()
 
 

@@ -21,6 +21,5 @@ class Command(PeerlensCommand):
             counts = f"{venue.reviews.count():,} reviews and {venue.grades.count():,} grades"
             raise UserError(f"This would delete {counts} for good. Add --yes to go ahead.")
         with self.progress() as progress:
-            progress("Deleting")
-            delete_venue(venue)
+            delete_venue(venue, progress)
         self.say(f"Deleted {options['venue']}.")

@@ -1,9 +1,14 @@
+import sqlite3
+
 import pytest
 from django.apps import apps
+from django.db import connection
 from django.urls import reverse
 
+from grading.models import Grade
 from grading.rubric import DEFAULT_RUBRIC
 from grading.wording import rubric_for
+from peerlens.desk.editions import delete_venue
 from tests.support.factories import (
     client_of,
     grader_for_member,
@@ -145,3 +150,16 @@ def test_merging_two_records_of_one_person_keeps_their_work_and_conflicts(chair)
     merge_members(twin, chair)
     review.refresh_from_db()
     assert (twin.role, twin.email, twin.relations.count(), review.delegated_by) == ("chair", email, 1, twin)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="the limit is SQLite's")
+def test_a_venue_with_more_grades_than_one_statement_can_name_is_deleted(chair):
+    grade = make_grade(make_review(make_paper(chair.venue)))
+    earlier = {"venue": grade.venue, "review": grade.review, "grader": grade.grader, "text": grade.text}
+    Grade.objects.bulk_create(Grade(current=False, overall=2, **earlier) for _ in range(1500))
+    usual = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+    try:
+        delete_venue(chair.venue)
+    finally:
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, usual)
+    assert not Grade.objects.exists()
