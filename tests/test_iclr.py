@@ -3,6 +3,8 @@
 import csv
 import io
 
+import pytest
+
 REVIEWS_OUT = (
     "review_id,paper_id,score,p_agrees,entropy,conformity,conformity_sd,quality,quality_sd,n_grades,flags"
 )
@@ -14,6 +16,7 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+@pytest.mark.long
 def test_conformity_predicts_agreement_with_the_decision_as_well_as_in_the_paper(site, shared):
     data = shared / "data"
     for year in ("iclr2017", "iclr2018"):

@@ -3,6 +3,7 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.crowd.support import answer_instructed_check
@@ -101,6 +102,7 @@ def assert_cookies_are_blocked(frame):
     assert frame.evaluate("document.cookie = 'probe=1; SameSite=None; Secure'; document.cookie") == ""
 
 
+@pytest.mark.long
 def test_from_import_to_export(site, new_page):
     chair = new_page()
     link = site.run("add-chair", "chair@example.org").stdout.strip()

@@ -18,7 +18,12 @@ from tests.access.world import ENTITLED
 from venues.guards import for_chairs
 from venues.models import Venue
 
-pytestmark = [pytest.mark.django_db, pytest.mark.timeout(900), pytest.mark.xdist_group("access")]
+pytestmark = [
+    pytest.mark.django_db,
+    pytest.mark.long,
+    pytest.mark.timeout(900),
+    pytest.mark.xdist_group("access"),
+]
 
 # The routes that open without signing in. Adding one is a decision, so it is made here too.
 OPEN = {

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, assert_accessible, open_link
@@ -9,6 +10,7 @@ def links(printed):
     return dict(re.findall(r"^  (\S.*?) +(http\S+)$", printed, re.MULTILINE))
 
 
+@pytest.mark.long
 def test_each_role_has_something_to_do_and_a_second_run_keeps_it(site, new_page):
     port = site.url.rpartition(":")[2]
     chair, reviewer, worker = new_page(), new_page(PHONE), new_page()

@@ -1,11 +1,13 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, assert_accessible, finish_job, open_link
 from tests.support.needs import ROOT
 
 
+@pytest.mark.long
 def test_a_chair_ranks_reads_a_paper_and_asks_what_if(site, new_page):
     files = (ROOT / "examples" / f"{name}.csv" for name in ("papers", "reviews"))
     site.run("import", "conf", *files, "--accept-from", 6, "--simulated")

@@ -6,6 +6,7 @@ import sys
 import time
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import DESKTOP, PHONE, assert_accessible, open_link
@@ -20,6 +21,7 @@ def new_token(site):
     return site.run("token", "create", "chair@example.org").stdout.strip()
 
 
+@pytest.mark.long
 def test_the_documented_client_runs(site):
     script = re.search("```python\n(.+?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)[1]
     env = site.env | {"PEERLENS_TOKEN": new_token(site), "NO_PROXY": "*"}

@@ -100,6 +100,7 @@ def test_forgotten_uploads_are_deleted(chair):
     assert not UploadPiece.objects.exists()
 
 
+@pytest.mark.long
 def test_a_chair_uploads_previews_imports_and_downloads(site, new_page):
     site.run("import", "v", ROOT / "examples/papers.csv", "--accept-from", "B")
     link = site.run("add-chair", "chair@example.org", "v").stdout.strip()
