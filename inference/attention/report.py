@@ -30,7 +30,7 @@ def search_flags(
 
 
 def count_kinds(flags: QuerySet[Flag]) -> dict[str, int]:
-    return dict(flags.order_by().values_list("kind").annotate(Count("pk")))
+    return dict(flags.order_by("kind").values_list("kind").annotate(Count("pk")))
 
 
 def of_kind(flags: QuerySet[Flag], kind: str) -> QuerySet[Flag]:
