@@ -9,9 +9,9 @@ from crowd import ledger, mismatches
 from crowd.channels import channel_of
 from crowd.channels.base import Channel
 from crowd.models import Assignment, Batch, Item, Mismatch, Task
+from crowd.peers.rules import hidden_reviews
 from crowd.tallies import tally
 from venues.access import Viewer
-from venues.models import Review
 
 COUNTED = Q(holds_place=True, state=Task.State.RECORDED)
 
@@ -72,8 +72,7 @@ def visible_cases(viewer: Viewer, batch: Batch) -> QuerySet[Mismatch]:
 
 def sizes_of(chair: Viewer, batches: list[Batch]) -> dict[int, dict[str, int]]:
     """Each batch's `reviews`, their `places`, and the grades `counted` so far."""
-    conflicts = Review.objects.filter(paper__in=chair.conflicted_paper_ids).values_list("pk", flat=True)
-    hidden = chair.own_review_ids.union(conflicts)
+    hidden = hidden_reviews(chair)
     items = Item.objects.filter(batch__in=batches, gold=None)
     tasks = Task.objects.filter(COUNTED, batch__in=batches)
     counted = tally(tasks, "batch", less=Q(item__review__in=hidden))

@@ -62,9 +62,14 @@ def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
     tasks = tally(batch.tasks.all(), "state", "holds_place", "grader", less=Q(item__review__in=hidden))
     member_of = dict(batch.venue.graders.values_list("pk", "member"))
     graded, waiting, returned = (defaultdict[int | None, int](int) for _ in range(3))
-    holding = {Task.State.OPEN.value: waiting}
     for (state, holds_place, grader), count in tasks.items():
-        (holding.get(state, graded) if holds_place else returned)[member_of[grader]] += count
+        member = member_of[grader]
+        if not holds_place:
+            returned[member] += count
+        elif state == Task.State.OPEN:
+            waiting[member] += count
+        else:
+            graded[member] += count
     opted_out = set(OptOut.objects.filter(member__venue=batch.venue).values_list("member", flat=True))
     refusals = batch.invitations.filter(refused=True, address=F("member__email"))
     refused = set(refusals.values_list("member", flat=True))
