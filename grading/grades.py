@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from grading.models import Grade, Grader
 from grading.rubric import overall
+from venues import audit
 from venues.access import Viewer
 from venues.models import Review, Venue
 
@@ -76,6 +77,17 @@ def restore_grade(grade: Grade) -> None:
     _change(grade, excluded_reason="")
 
 
+@transaction.atomic
+def set_exclusion(viewer: Viewer, grade: Grade, reason: str) -> None:
+    """Leave a grade out of the models for this reason or, with none, count it again."""
+    if reason:
+        exclude_grade(grade, reason)
+    else:
+        restore_grade(grade)
+    detail = f"{'Excluded' if reason else 'Restored'} a grade of review {grade.review.external_id}"
+    audit.record(viewer, audit.Action.CHANGED_DATA, detail, grade.review.paper)
+
+
 def withdraw_grade(grade: Grade) -> None:
     _change(grade, withdrawn=True)
 
@@ -91,7 +103,7 @@ def visible_grades(viewer: Viewer) -> QuerySet[Grade]:
 
 def visible_to(viewer: Viewer) -> Q:
     """The single grades that a viewer may see: never those of their own reviews, even as a chair."""
-    return viewer.paper_filter("review__paper_id") & ~Q(review_id__in=viewer.own_review_ids)
+    return viewer.grade_filter("review")
 
 
 def with_unused_because(grades: QuerySet[Grade]) -> QuerySet[Any]:

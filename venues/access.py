@@ -64,6 +64,25 @@ class Viewer:
             return ~Q(**{f"{path}__in": self.conflicted_paper_ids})
         return Q(**{f"{path}__in": self._own_paper_ids})
 
+    def grade_filter(self, review_path: str) -> Q:
+        """Keeps rows to those whose review, found at `review_path`, has grades that the viewer may see.
+
+        That excludes the viewer's own reviews, even for a chair: with so few co-reviewers, any figure that
+        rests on the grades would give the graders away. An empty path filters the reviews themselves.
+        """
+        prefix = f"{review_path}__" if review_path else ""
+        return self.paper_filter(f"{prefix}paper_id") & ~Q(**{f"{prefix}pk__in": self.own_review_ids})
+
+    def sees_grades_of(self, review_id: int) -> bool:
+        """`grade_filter` for one of `reviews()`."""
+        return review_id not in self.hidden_grade_review_ids
+
+    @cached_property
+    def hidden_grade_review_ids(self) -> frozenset[int]:
+        """The viewer's own reviews and those of their conflicts, to take out of a venue's totals."""
+        conflicted = Review.objects.filter(paper_id__in=self.conflicted_paper_ids)
+        return self.own_review_ids.union(conflicted.values_list("pk", flat=True))
+
     def papers(self) -> QuerySet[Paper]:
         return Paper.objects.filter(self.paper_filter("pk"), venue=self.venue)
 

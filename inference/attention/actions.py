@@ -3,8 +3,6 @@
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from grading.grades import exclude_grade, restore_grade
-from grading.models import Grade
 from inference.models.attention import Flag, RevisionRequest
 from jobs.errors import UserError
 from jobs.runner import start_job
@@ -62,17 +60,6 @@ def reveal_writer(viewer: Viewer, review: Review) -> Member | None:
     detail = f"Saw who wrote review {review.external_id}"
     audit.record(viewer, audit.Action.SAW_IDENTITIES, detail, review.paper)
     return review.reviewer
-
-
-@transaction.atomic
-def set_exclusion(viewer: Viewer, grade: Grade, reason: str) -> None:
-    """Leave a grade out of the models for this reason or, with none, count it again."""
-    if reason:
-        exclude_grade(grade, reason)
-    else:
-        restore_grade(grade)
-    detail = f"{'Excluded' if reason else 'Restored'} a grade of review {grade.review.external_id}"
-    audit.record(viewer, audit.Action.CHANGED_DATA, detail, grade.review.paper)
 
 
 def _set_state(viewer: Viewer, flag: Flag, state: Flag.State, verb: str) -> None:

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from grading.grades import visible_grades, with_unused_because
+from grading.grades import set_exclusion, visible_grades, with_unused_because
 from grading.rubric import CRITERIA
 from inference.assessment.shown import review_panel
 from inference.attention import actions, report
@@ -122,7 +122,7 @@ def exclude_grade(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse
     reason = request.POST.get("reason", "").replace("\0", "").strip()
     if not reason and "restore" not in request.POST:
         raise UserError("Give a reason for excluding the grade.")
-    actions.set_exclusion(viewer, grade, reason)
+    set_exclusion(viewer, grade, reason)
     return redirect("attention:review", viewer.venue.slug, grade.review_id)
 
 

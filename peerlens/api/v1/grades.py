@@ -4,10 +4,9 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from grading.grades import visible_grades, with_unused_because
+from grading.grades import set_exclusion, visible_grades, with_unused_because
 from grading.models import Grade, Grader
 from inference.assessment.tables import GRADER_FIGURES, count_grades_of, visible_graders
-from inference.attention.actions import set_exclusion
 from inference.models.assessment import GraderAssessment
 from peerlens.api.fields import Input, optional_text
 from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
