@@ -18,7 +18,7 @@ from crowd.channels import channel_class, channel_of
 from crowd.channels.base import Quote
 from crowd.models import Batch, Item
 from grading.rubric import BEST, WORST
-from inference.assessment.selection import Selection, Strategy, select_reviews
+from inference.selection import Selection, Strategy, select_reviews
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer

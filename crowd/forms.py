@@ -10,7 +10,7 @@ from django import forms
 from crowd import batches, wording
 from crowd.channels import channel_class
 from crowd.models import Batch
-from inference.assessment.selection import Strategy
+from inference.selection import Strategy
 from jobs.errors import UserError
 from venues.access import Viewer
 

@@ -19,7 +19,7 @@ from crowd.practice import local
 from crowd.syncing import sync
 from grading.forms import RECOMMENDATIONS, GradeForm
 from grading.rubric import BEST, CRITERIA, QUOTED, WORST
-from grading.shown import ShownReview, show_review
+from grading.shown_review import ShownReview, show_review
 from grading.wording import rubric_for
 from jobs.errors import UserError
 from jobs.progress import Progress, silent

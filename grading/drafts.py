@@ -14,7 +14,7 @@ from django.http import HttpRequest
 
 from grading.forms import MAX_TEXT, GradeForm
 from grading.models import Draft
-from grading.shown import ShownReview
+from grading.shown_review import ShownReview
 from grading.wording import rubric_for
 from venues.models import Venue
 

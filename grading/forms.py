@@ -8,7 +8,7 @@ from django import forms
 from grading.grades import Answers
 from grading.models import Grade
 from grading.rubric import BEST, CRITERIA, GROUPS, POOR, QUOTED, WORST, Rubric
-from grading.shown import ShownReview
+from grading.shown_review import ShownReview
 from grading.snippets import find_passage
 
 MAX_TEXT = 5000

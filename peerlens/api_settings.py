@@ -7,11 +7,11 @@ __all__ = ["API_CALLS_A_MINUTE", "REST_FRAMEWORK", "SPECTACULAR_SETTINGS"]
 API_CALLS_A_MINUTE = environ.Env().int("PEERLENS_API_CALLS_A_MINUTE", default=600)
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["peerlens.api.gate.BearerToken"],
-    "DEFAULT_PERMISSION_CLASSES": ["peerlens.api.gate.TokenAllows"],
-    "DEFAULT_THROTTLE_CLASSES": ["peerlens.api.gate.AccountThrottle"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "peerlens.api.wire.AlwaysJson",
-    "DEFAULT_PARSER_CLASSES": ["peerlens.api.wire.BoundedJsonParser"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["peerlens.api.authentication.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["peerlens.api.authentication.TokenAllows"],
+    "DEFAULT_THROTTLE_CLASSES": ["peerlens.api.authentication.AccountThrottle"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "peerlens.api.bodies.AlwaysJson",
+    "DEFAULT_PARSER_CLASSES": ["peerlens.api.bodies.BoundedJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

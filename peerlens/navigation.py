@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import resolve, reverse
 
-from peerlens.desk.steps import next_step, steps
+from desk.steps import next_step, steps
 from venues.access import Viewer
 
 MENU = {

@@ -34,7 +34,7 @@ MARKETPLACE_TIMEOUT = env.float("PEERLENS_MARKETPLACE_TIMEOUT", default=20)
 
 # --- Applications
 
-OWN_APPS = ["peerlens", "crowd", "inference", "grading", "venues", "jobs"]
+OWN_APPS = ["peerlens", "desk", "crowd", "inference", "grading", "venues", "jobs"]
 INSTALLED_APPS = [
     *OWN_APPS,
     "django.contrib.auth",
@@ -53,11 +53,11 @@ INSTALLED_APPS = [
 ]
 # The modules that register job handlers and scheduled work.
 JOB_MODULES = [
-    "peerlens.desk.editions",
+    "desk.editions",
     "crowd.jobs",
     "crowd.peers.jobs",
     "inference.assessment.jobs",
-    "inference.attention.jobs",
+    "desk.attention.jobs",
     "inference.evaluation.jobs",
     "inference.ranking.jobs",
     "grading.imports.jobs",

@@ -1,6 +1,6 @@
-"""Who may see what. Every page, API call and download starts from a Viewer's querysets."""
+"""Who may see what. Every page, PDF, mail, export and API call asks a Viewer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.db.models import Q, QuerySet
@@ -15,6 +15,7 @@ class Viewer:
     role: str
     member: Member | None = None
     account: Account | None = None
+    recipient: "Viewer | None" = None  # see `writing_for`
 
     @classmethod
     def operator(cls, venue: Venue) -> "Viewer":
@@ -28,6 +29,10 @@ class Viewer:
             return None
         return cls(member.venue, Role.REVIEWER if account.guest_of_id else member.role, member, account)
 
+    def writing_for(self, member: Member) -> "Viewer":
+        """The view for a document that this viewer makes for someone else: only what both may see."""
+        return replace(self, recipient=Viewer(self.venue, member.role, member))
+
     @property
     def name(self) -> str:
         return (self.member.email or self.member.external_id) if self.member else "command line"
@@ -38,18 +43,17 @@ class Viewer:
 
     @property
     def is_chair(self) -> bool:
-        return self.role == Role.CHAIR
+        return all(person.role == Role.CHAIR for person in self._people)
 
     @cached_property
     def conflicted_paper_ids(self) -> frozenset[int]:
-        return self._related(*Relation.CONFLICTING)
+        return frozenset().union(*(person._related(*Relation.CONFLICTING) for person in self._people))
 
     @cached_property
     def own_review_ids(self) -> frozenset[int]:
         """Reviews that the viewer wrote or answers for. How they were graded is hidden from the viewer."""
-        if self.member is None:
-            return frozenset()
-        own = Review.objects.filter(Q(reviewer=self.member) | Q(delegated_by=self.member))
+        members = [person.member for person in self._people if person.member]
+        own = Review.objects.filter(Q(reviewer__in=members) | Q(delegated_by__in=members))
         return frozenset(own.values_list("pk", flat=True))
 
     @cached_property
@@ -89,6 +93,14 @@ class Viewer:
     def reviews(self) -> QuerySet[Review]:
         return Review.objects.filter(self.paper_filter("paper_id"), venue=self.venue, removed=False)
 
+    def ratings_of(self, review: Review) -> list[str]:
+        """The conference system's ratings, which are hidden wherever grades are."""
+        return review.ratings if self.sees_grades_of(review.pk) else []
+
+    def remarks_of(self, review: Review) -> str:
+        """The fields that graders never see, which are for chairs alone."""
+        return review.remarks.body if review.remarks and self.is_chair else ""
+
     def jobs(self) -> QuerySet[Job]:
         jobs = Job.objects.filter(venue_id=self.venue.pk)
         return jobs if self.is_chair else jobs.filter(account_id=self.account_id)
@@ -97,11 +109,18 @@ class Viewer:
         """Someone else's result may speak of papers that this viewer has a conflict with."""
         return self.sees_all_papers or job.account_id == self.account_id
 
+    @property
+    def _people(self) -> list["Viewer"]:
+        return [self, self.recipient] if self.recipient else [self]
+
     @cached_property
     def _own_paper_ids(self) -> frozenset[int]:
-        if self.role != Role.AREA_CHAIR:
-            return frozenset()
-        return self._related(Relation.Kind.AREA_CHAIR) - self.conflicted_paper_ids
+        duties = (
+            person._related(Relation.Kind.AREA_CHAIR) if person.role == Role.AREA_CHAIR else frozenset()
+            for person in self._people
+            if person.role != Role.CHAIR
+        )
+        return frozenset.intersection(*duties) - self.conflicted_paper_ids
 
     def _related(self, *kinds: str) -> frozenset[int]:
         if self.member is None:

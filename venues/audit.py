@@ -23,7 +23,7 @@ def entries(viewer: Viewer, words: str = "", action: str = "") -> QuerySet[Audit
     return (log.filter(action=action) if action else log).order_by("-pk")
 
 
-def record_glance(viewer: Viewer, detail: str) -> None:
+def record_identities_seen(viewer: Viewer, detail: str) -> None:
     """Record that a list of identities was seen: once an hour, or paging would drown the log."""
     recent = entries(viewer, action=Action.SAW_IDENTITIES).filter(at__gt=timezone.now() - timedelta(hours=1))
     if not recent.filter(actor=viewer.name, detail=detail).exists():

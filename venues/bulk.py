@@ -8,15 +8,15 @@ from django.db import connection
 from django.db.models import Model
 
 T = TypeVar("T")
-BATCH = 2_000
+CHUNK_SIZE = 2_000
 # The database drivers take these as they are.
 PLAIN_FIELDS = {"CharField", "TextField", "ForeignKey", "FloatField", "PositiveIntegerField", "BooleanField"}
 
 
-def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: int = CHUNK_SIZE) -> Iterator[list[T]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+    while chunk := list(islice(remaining, size)):
+        yield chunk
 
 
 def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[list[Any]]) -> None:
@@ -46,11 +46,11 @@ def _execute(statement: str, fields: list[Any], rows: Iterable[list[Any]]) -> No
         (at, field) for at, field in enumerate(fields) if field.get_internal_type() not in PLAIN_FIELDS
     ]
     with connection.cursor() as cursor:
-        for batch in batches(rows, 500):
-            for row in batch:
+        for chunk in chunks(rows, 500):
+            for row in chunk:
                 for at, field in adapted:
                     row[at] = field.get_db_prep_save(row[at], cursor.db)
-            cursor.executemany(statement, batch)
+            cursor.executemany(statement, chunk)
 
 
 def _quoted(name: Any) -> str:

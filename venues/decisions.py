@@ -9,7 +9,8 @@ from django.db.models import Count, Max
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
-from venues.models import Paper
+from venues.models import Paper, Part
+from venues.services import mark_changed
 
 STANDARD_LABELS = {"Accept": Paper.Outcome.ACCEPT, "Reject": Paper.Outcome.REJECT}
 # Where import_settings keeps the meanings that a chair has confirmed, so that importing again honours them.
@@ -38,7 +39,8 @@ def confirm_meanings(viewer: Viewer, outcomes: Mapping[str, str]) -> None:
     """Say which labels mean accept, which reject, and which (an empty outcome) neither."""
     venue = viewer.venue
     for label, outcome in outcomes.items():
-        venue.papers.filter(decision=label).update(outcome=outcome)
+        if venue.papers.filter(decision=label).exclude(outcome=outcome).update(outcome=outcome):
+            mark_changed(venue, Part.DECISIONS)
     venue.import_settings[CONFIRMED] = venue.import_settings.get(CONFIRMED, {}) | dict(outcomes)
     venue.save(update_fields=["import_settings"])
     audit.record(viewer, audit.Action.CHANGED_DATA, "Confirmed what the decision labels mean")
@@ -64,4 +66,6 @@ def record_decisions(viewer: Viewer, labels: Mapping[int, str]) -> int:
         paper.save(update_fields=["decision", "outcome"])
         detail = f"Decided paper {paper.external_id}: {paper.decision or 'undecided'}"
         audit.record(viewer, audit.Action.CHANGED_DATA, detail, paper)
+    if changed:
+        mark_changed(viewer.venue, Part.DECISIONS)
     return len(changed)

@@ -22,7 +22,7 @@ class AccessRule:
     roles: tuple[Role, ...] = ()  # for a venue's pages, the roles that may open them
 
 
-def stating(rule: AccessRule) -> Callable[[V], V]:
+def with_access_rule(rule: AccessRule) -> Callable[[V], V]:
     def mark(view: V) -> V:
         view.access_rule = rule  # type: ignore[attr-defined]
         return view
@@ -32,16 +32,16 @@ def stating(rule: AccessRule) -> Callable[[V], V]:
 
 def public(view: V) -> V:
     """Open to anyone. It must show nothing of any venue."""
-    return stating(AccessRule("public"))(view)
+    return with_access_rule(AccessRule("public"))(view)
 
 
 def token_guarded(view: V) -> V:
     """Needs no sign-in: the view itself checks an unguessable or signed token."""
-    return stating(AccessRule("token"))(view)
+    return with_access_rule(AccessRule("token"))(view)
 
 
 def signed_in(view: View) -> View:
-    return stating(AccessRule("signed in"))(login_required(view))
+    return with_access_rule(AccessRule("signed in"))(login_required(view))
 
 
 def _for_roles(*roles: Role) -> Callable[[View], View]:
@@ -58,7 +58,7 @@ def _for_roles(*roles: Role) -> Callable[[View], View]:
                 raise PermissionDenied
             return view(request, viewer, **kwargs)
 
-        return stating(AccessRule("venue", roles))(login_required(guarded))
+        return with_access_rule(AccessRule("venue", roles))(login_required(guarded))
 
     return decorate
 

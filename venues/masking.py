@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 
-from venues.models import Member, Review
+from venues.models import Member, Part, Review
 
 # Bounded, so that a long run of letters cannot make matching quadratic.
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
@@ -17,7 +17,7 @@ Names = dict[str, set[tuple[str, ...]]]  # names as lower-case words, by their f
 
 
 def masked_text(review: Review) -> str:
-    names = _venue_names(review.venue_id, review.venue.changed_at)
+    names = _venue_names(review.venue_id, review.venue.last_change(Part.PEOPLE))
     return mask(review.text.body, names, review.reviewer.name if review.reviewer else "")
 
 

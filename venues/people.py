@@ -7,7 +7,7 @@ from django.db.models.functions import Length
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
-from venues.models import Account, Member, Relation, Role
+from venues.models import Account, Member, Part, Relation, Role
 from venues.search import paper_matches
 from venues.services import add_member, clean_email, mark_changed
 
@@ -37,7 +37,7 @@ def add_person(viewer: Viewer, email: str, role: Role, name: str = "") -> Member
         return change_person(viewer, known, email=email, role=role, name=name or known.name)
     member = add_member(viewer.venue, email, role, name)
     if name:
-        mark_changed(viewer.venue)
+        mark_changed(viewer.venue, Part.PEOPLE)
     audit.record(viewer, Action.CHANGED_ACCESS, f"Added {member.email} as {role.label.lower()}")
     return member
 
@@ -58,7 +58,7 @@ def change_person(viewer: Viewer, member: Member, *, email: str, role: Role, nam
         # Links that were handed out may have gone to the wrong address.
         Account.objects.filter(guest_of=member).delete()
     if name != member.name:
-        mark_changed(viewer.venue)
+        mark_changed(viewer.venue, Part.PEOPLE)
     member.email, member.role, member.name = email, role, name
     member.save()
     return member
@@ -93,19 +93,18 @@ def add_relation(viewer: Viewer, paper_id: str, person: str, kind: Relation.Kind
         if kind == Relation.Kind.AREA_CHAIR and member.role == Role.REVIEWER:
             member.role = Role.AREA_CHAIR
             member.save()
-        _note(viewer, "Added", relation)
+        _record_change(viewer, "Added", relation)
     return relation
 
 
 @transaction.atomic
 def remove_relation(viewer: Viewer, relation: Relation) -> None:
-    _note(viewer, "Removed", relation)
+    _record_change(viewer, "Removed", relation)
     relation.delete()
 
 
-def _note(viewer: Viewer, verb: str, relation: Relation) -> None:
+def _record_change(viewer: Viewer, verb: str, relation: Relation) -> None:
     paper, kind = relation.paper, relation.get_kind_display().lower()
     detail = f"{verb} {relation.member.external_id} on paper {paper.external_id}: {kind}"
     audit.record(viewer, Action.CHANGED_ACCESS, detail, paper)
-    if relation.kind == Relation.Kind.ASSIGNED:
-        mark_changed(viewer.venue)  # the list of missing reviews depends on it
+    mark_changed(viewer.venue, Part.PEOPLE)

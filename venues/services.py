@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from jobs.errors import UserError
-from venues.models import Member, Role, Venue
+from venues.models import Member, Part, Role, Venue
 
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
@@ -37,10 +37,12 @@ def create_venue(slug: str, name: str = "", *, simulated: bool = False) -> Venue
         raise UserError(f"The short name {slug!r} is taken.") from None
 
 
-def mark_changed(venue: Venue) -> None:
-    """Call after changing papers, reviews or names: it makes runs stale and refreshes flags and masking."""
-    venue.changed_at = timezone.now()
-    venue.save(update_fields=["changed_at"])
+def mark_changed(venue: Venue, *parts: Part) -> None:
+    """Call after a change, naming its parts (by default all). What rests on them is then out of date."""
+    fields = [part.value for part in parts or Part]
+    for field in fields:
+        setattr(venue, field, timezone.now())
+    venue.save(update_fields=fields)
 
 
 def clean_email(email: str) -> str:

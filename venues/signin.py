@@ -55,7 +55,7 @@ def is_live(link: SignInLink) -> bool:
     return link.used_at is None and link.expires_at > timezone.now()
 
 
-def spend(link: SignInLink) -> bool:
+def use_link(link: SignInLink) -> bool:
     now = timezone.now()
     return bool(SignInLink.objects.filter(pk=link.pk, used_at=None, expires_at__gt=now).update(used_at=now))
 

@@ -7,7 +7,7 @@ from crowd.channels import CHANNELS, channel_class
 from crowd.decisions import Action, Answer
 from crowd.forms import amount_in
 from crowd.models import Batch
-from inference.assessment.selection import Strategy
+from inference.selection import Strategy
 from jobs.commands import positive_int
 from jobs.errors import UserError
 

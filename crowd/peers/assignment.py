@@ -51,7 +51,7 @@ def unsettle(venue: Venue) -> None:
 def take_back(tasks: QuerySet[Task]) -> None:
     """Free the tasks' places. A grade that was given already stops counting."""
     pks = list(tasks.select_for_update(of=["self"]).values_list("pk", flat=True))
-    for some in bulk.batches(pks):
+    for some in bulk.chunks(pks):
         chunk = Task.objects.filter(pk__in=some)
         leases.release(chunk)
         for grade in Grade.objects.filter(tasks__in=chunk, excluded_reason=""):
@@ -119,7 +119,7 @@ def _give_out(batch: Batch, progress: Progress) -> None:
     bulk.insert_rows(Task, ["batch", "item", "grader", "holds_place"], places)
     gains = _grouped((len(members), row[0]) for row, members in zip(rows, chosen, strict=True) if members)
     for gain, items in gains.items():
-        for some in bulk.batches(items):
+        for some in bulk.chunks(items):
             Item.objects.filter(pk__in=some).update(taken=F("taken") + gain, wanted=F("taken") + gain)
     # A place that nobody can take is not wanted, so that progress can reach the end.
     batch.items.filter(wanted__gt=F("taken")).update(wanted=F("taken"))

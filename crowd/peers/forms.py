@@ -5,7 +5,7 @@ from django import forms
 from crowd.forms import SelectionForm
 from crowd.peers import rules
 from crowd.peers.channel import DEFAULT_OPTIONS, Peers
-from inference.assessment.selection import Strategy
+from inference.selection import Strategy
 from jobs.errors import UserError
 from venues.models import Venue
 

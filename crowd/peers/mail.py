@@ -19,7 +19,6 @@ from crowd.models import Batch, Task
 from crowd.models.peers import Invitation, LinkHolder, Upkeep
 from crowd.peers import rules
 from crowd.status import visible_tasks
-from inference.exports.table import Table
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues import audit
@@ -27,6 +26,7 @@ from venues.access import Viewer
 from venues.mail import absolute_url, compose
 from venues.models import Member, Role
 from venues.signin import INVITATION_LIFE, account_for, guest_account_for, make_link
+from venues.tables import Table
 
 LAST_CALL = timedelta(days=2)
 BETWEEN_REMINDERS = timedelta(hours=12)

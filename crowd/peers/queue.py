@@ -10,7 +10,7 @@ from crowd.peers import assignment, rules
 from grading.drafts import discard_draft
 from grading.grades import Answers, record_grade
 from grading.models import Grade
-from inference.attention.actions import open_requests_for
+from inference.flags.revision_requests import open_requests_for
 from inference.models.attention import RevisionRequest
 from jobs.errors import UserError
 from venues import audit

@@ -11,11 +11,11 @@ from crowd.channels import channel_of
 from crowd.models import Batch
 from crowd.status import visible_cases
 from crowd.tables import as_csv
-from inference.exports.table import Table
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
+from venues.tables import Table
 
 View = Callable[..., HttpResponseBase]
 

@@ -21,7 +21,7 @@ from crowd.channels.market import Marketplace
 from crowd.channels.mturk import PREVIEW
 from crowd.models import Assignment, Batch, Link, Listing, Task
 from grading.drafts import form_for, is_autosave
-from grading.shown import SAMPLE_REVIEW, show_review
+from grading.shown_review import SAMPLE_REVIEW, show_review
 from grading.wording import rubric_for
 from jobs.errors import UserError
 from venues.guards import token_guarded

@@ -7,13 +7,13 @@ from sys import intern
 from grading.rubric import BEST, CRITERIA, WORST, overall
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
-from venues.importers.cells import quoted
-from venues.importers.containers.sources import Source
-from venues.importers.containers.text import Text, Unrecognised
-from venues.importers.reading import read_each
-from venues.importers.records import Skipped
-from venues.importers.scales import read_score
-from venues.importers.tables import Layout, Row, Table
+from venues.parsers.cells import quoted
+from venues.parsers.containers.sources import Source
+from venues.parsers.containers.text import Text, Unrecognised
+from venues.parsers.reading import read_each
+from venues.parsers.records import Skipped
+from venues.parsers.scales import read_score
+from venues.parsers.tables import Layout, Row, Table
 
 EXPECTED = f"Grades need grader_id, review_id, and grade or all eight criteria ({', '.join(CRITERIA)})."
 REPEATED = "a later row has the same grader and review, and the last row counts"

@@ -16,13 +16,13 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues import audit
 from venues.access import Viewer
-from venues.bulk import BATCH, batches, insert_rows
-from venues.importers.cells import quoted
-from venues.importers.containers.sources import Source
-from venues.importers.records import Skipped
+from venues.bulk import CHUNK_SIZE, chunks, insert_rows
 from venues.imports.preview import group_skipped
 from venues.imports.report import skipped_lines
 from venues.models import Relation, Venue
+from venues.parsers.cells import quoted
+from venues.parsers.containers.sources import Source
+from venues.parsers.records import Skipped
 
 OWN_WORK = "The grader wrote this review or has a conflict with its paper"
 COLUMNS = ("venue", "review", "grader", "text", "version", "excluded_reason", "overall", *CRITERIA)
@@ -106,8 +106,8 @@ def _store(viewer: Viewer, found: GradeFile) -> GradeImport:
             done.counts["own"] += 1
         row = [venue.pk, review.pk, graders[grader], review.text_id, version + 1, reason or record.not_used]
         rows.append([*row, record.overall, *record.ratings])
-    for batch in batches(revised):
-        Grade.objects.filter(pk__in=batch).update(current=False, changed_at=timezone.now())
+    for chunk in chunks(revised):
+        Grade.objects.filter(pk__in=chunk).update(current=False, changed_at=timezone.now())
     insert_rows(Grade, COLUMNS, rows)
     if rows:
         audit.record(viewer, audit.Action.CHANGED_DATA, f"Imported grades from {found.files[0][0]}")
@@ -122,17 +122,13 @@ def _reviews_in_reach(viewer: Viewer, found: GradeFile) -> dict[str, _Review]:
         if key not in reviews:
             hint = "Check the id." if reviews else "Import the reviews first."
             raise UserError(f"{record.where}: {viewer.venue.slug} has no review {quoted(key)}. {hint}")
-    return {
-        key: review
-        for key, review in reviews.items()
-        if review.paper_id not in viewer.conflicted_paper_ids and review.pk not in viewer.own_review_ids
-    }
+    return {key: review for key, review in reviews.items() if viewer.sees_grades_of(review.pk)}
 
 
 def _graders(venue: Venue, keys: set[str]) -> dict[str, int]:
     known = set(venue.graders.values_list("external_id", flat=True))
     Grader.objects.bulk_create(
-        [Grader(venue=venue, external_id=key, source="import") for key in sorted(keys - known)], BATCH
+        [Grader(venue=venue, external_id=key, source="import") for key in sorted(keys - known)], CHUNK_SIZE
     )
     return dict(venue.graders.values_list("external_id", "pk"))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from inference.assessment.loading import Loaded
+from inference.assessment.loading import LoadedVenue
 from inference.models.assessment import TextVectors
 from inference.pgpr.text import MAX_SENTENCES
 from inference.pgpr.vectors import FAST_PREFIX, EncodedText
@@ -48,7 +48,7 @@ def encode_texts(venues: Sequence[Venue], encoder: str, progress: Progress = sil
         )
 
 
-def with_vectors(venues: Sequence[Loaded], encoder: str) -> list[Loaded]:
+def with_vectors(venues: Sequence[LoadedVenue], encoder: str) -> list[LoadedVenue]:
     """A text that has no vectors yet is read as an empty one."""
     reviews = sum(len(loaded.edition) for loaded in venues)
     limit = MAX_SENTENCES if reviews <= MANY_REVIEWS else max(PASSAGE_BUDGET // reviews, 1)

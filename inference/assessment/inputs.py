@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inference.assessment.encoding import with_vectors
-from inference.assessment.loading import Loaded, load_venue
+from inference.assessment.loading import LoadedVenue, load_venue
 from inference.assessment.options import Options
 from inference.models.assessment import ModelFile
 from inference.pgpr.data import Edition
@@ -21,8 +21,8 @@ from venues.services import get_venue
 
 @dataclass(frozen=True)
 class FitInputs:
-    own: Loaded  # With its decisions, for evaluation and for next year's model. `edition` has none.
-    history: list[Loaded]
+    own: LoadedVenue  # With its decisions, for evaluation and for next year's model. `edition` has none.
+    history: list[LoadedVenue]
     start: TrainedModel
     options: Options
     encoder: str
@@ -89,7 +89,7 @@ def gather_inputs(venue: Venue, options: Options, encoder: str) -> FitInputs:
     return FitInputs(own, history, saved.for_encoder(encoder), options, encoder, notes)
 
 
-def _source_of(loaded: Loaded, saved: TrainedModel) -> Source | None:
+def _source_of(loaded: LoadedVenue, saved: TrainedModel) -> Source | None:
     """This venue among those that the saved model has learned from, by name or by its reviews."""
     same = (s for s in saved.sources if s.name == loaded.venue.slug or same_venue(loaded.marks, s.marks))
     return next(same, None)

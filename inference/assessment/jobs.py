@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from inference.assessment.options import Options
-from inference.assessment.shown import summary
+from inference.assessment.selectors import summary
 from inference.models.runs import Run
 from inference.runs import latest_run
 from jobs.models import Job

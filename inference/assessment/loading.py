@@ -8,17 +8,17 @@ import numpy as np
 from grading.grades import usable_grades
 from grading.rubric import CRITERIA
 from inference.pgpr.data import Edition, Floats, Grades, Ints
-from inference.pgpr.provenance import Marks, paper_marks
+from inference.pgpr.provenance import PaperHashes, paper_hashes
 from inference.pgpr.text import counts
 from jobs.errors import UserError
-from venues.bulk import batches
+from venues.bulk import chunks
 from venues.models import Paper, Review, Venue
 
 OUTCOMES: dict[str, float] = {Paper.Outcome.ACCEPT: 1.0, Paper.Outcome.REJECT: 0.0}
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedVenue:
     """A venue as an Edition, with the keys that lead back to its rows."""
 
     venue: Venue
@@ -26,7 +26,7 @@ class Loaded:
     review_ids: Ints
     digests: list[str]
     grader_ids: Ints
-    marks: Marks
+    marks: PaperHashes
 
 
 class _Row(NamedTuple):
@@ -41,7 +41,7 @@ class _Row(NamedTuple):
     counts: tuple[int, ...]
 
 
-def load_venue(venue: Venue) -> Loaded:
+def load_venue(venue: Venue) -> LoadedVenue:
     """Rows are ordered by the venue's own ids, so that the order of an import changes no result."""
     scale = venue.scale
     fields = ["paper__external_id", "external_id", "pk", "score", "confidence", "text__digest"]
@@ -69,14 +69,14 @@ def load_venue(venue: Venue) -> Loaded:
         accepted=accepted,
         competing=np.array([row.status == Paper.Status.ACTIVE for row in papers]),
     )
-    marks = paper_marks((row.paper, row.score or 0, row.digest, row.counts[0]) for row in rows)
-    return Loaded(venue, edition, review_ids, [row.digest for row in rows], grader_ids, marks)
+    marks = paper_hashes((row.paper, row.score or 0, row.digest, row.counts[0]) for row in rows)
+    return LoadedVenue(venue, edition, review_ids, [row.digest for row in rows], grader_ids, marks)
 
 
 def load_grades(venue: Venue, review_ids: Ints) -> tuple[Grades, Ints]:
     """The usable grades of these reviews, and the key of each grader."""
     found = usable_grades(venue).values_list("review_id", "grader_id", "overall", *CRITERIA)
-    blocks = [np.array(block, np.float64) for block in batches(found.iterator())]
+    blocks = [np.array(block, np.float64) for block in chunks(found.iterator())]
     table = np.concatenate([np.zeros((0, 3 + len(CRITERIA))), *blocks])
     table = table[np.isin(table[:, 0], review_ids)]
     by_name = sorted(venue.graders.values_list("external_id", "pk"))

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from inference.pgpr.vectors import ALIASES, FAST_PREFIX, NO_ENCODER
+from inference.runs import MAX_SEED
 from jobs.errors import UserError
 from venues.models import Venue
 
 DEFAULT_ENCODER = "fast"
-MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from inference.assessment.inputs import FitInputs, gather_inputs, history_venues
 from inference.assessment.model_files import keep_model_file
 from inference.assessment.options import Options
 from inference.assessment.plots import bin_counts
-from inference.assessment.shown import current_assessment
+from inference.assessment.selectors import current_assessment
 from inference.models.assessment import ModelFile
 from inference.models.runs import Run
 from inference.pgpr.agreement import measure_agreement

@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 
 from grading.rubric import CRITERIA
-from inference.assessment.loading import Loaded
+from inference.assessment.loading import LoadedVenue
 from inference.models.assessment import GraderAssessment, ReviewAssessment
 from inference.models.runs import Run
 from inference.pgpr.data import Floats
@@ -31,7 +31,7 @@ class Results:
     explanation: Explanation
 
 
-def store(run: Run, loaded: Loaded, results: Results) -> None:
+def store(run: Run, loaded: LoadedVenue, results: Results) -> None:
     """Replace the venue's results in one transaction."""
     # Made beforehand: on SQLite, every other writer waits while the transaction is open.
     traits = {name: values.tolist() for name, values in vars(results.quality.graders).items()}
@@ -48,7 +48,7 @@ def store(run: Run, loaded: Loaded, results: Results) -> None:
             insert_rows(model, ["run", *columns], rows)
 
 
-def _review_columns(loaded: Loaded, results: Results) -> dict[str, list[Any]]:
+def _review_columns(loaded: LoadedVenue, results: Results) -> dict[str, list[Any]]:
     edition, overall, explanation = loaded.edition, results.quality.overall, results.explanation
     n_grades = np.bincount(edition.grades.review, minlength=len(edition))
     estimate = np.nan if results.text_quality is None else results.text_quality

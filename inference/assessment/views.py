@@ -6,14 +6,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from grading.counts import count_grades_of, visible_graders
 from grading.models import Grader
-from inference.assessment import jobs, shown
+from inference.assessment import jobs, selectors
 from inference.assessment.forms import AssessForm
 from inference.assessment.plots import Axis
-from inference.assessment.tables import count_grades_of, visible_graders
 from inference.models.runs import Run
 from inference.pgpr.data import Z_90
 from inference.runs import latest_run
+from inference.staleness import TRAINING_DATA, first_change, stale_reason
 from jobs.runner import unfinished_jobs
 from venues import audit
 from venues.access import Viewer
@@ -36,13 +37,15 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = AssessForm(viewer, run, request.POST or None, request.FILES or None)
     if form.is_valid():
         return redirect("job", venue.slug, jobs.start_assessment(viewer, form.save()).pk)
+    saved = venue.model_files.defer("data").filter(trained_here=True).first()
     context = {
         "form": form,
         "working": unfinished_jobs(venue.pk).filter(kind__in=[jobs.ASSESS, jobs.ENCODE]).first(),
-        "saved": venue.model_files.defer("data").filter(trained_here=True).first(),
+        "saved": saved,
+        "changed_since_saved": saved and first_change(venue, TRAINING_DATA, saved.created_at),
     }
     if run:
-        context |= _about(run) | shown.overview(viewer, run)
+        context |= _about(run) | selectors.overview(viewer, run)
     return render(request, "assessment/overview.html", context)
 
 
@@ -69,7 +72,7 @@ def graders(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @for_chairs
 @require_POST
 def save_model(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    shown.current_assessment(viewer.venue)
+    selectors.current_assessment(viewer.venue)
     return redirect("job", viewer.venue.slug, jobs.start_saving_model(viewer).pk)
 
 
@@ -84,9 +87,9 @@ def download_model(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def _about(run: Run) -> dict[str, Any]:
     return {
         "run": run,
-        "stale": shown.why_stale(run),
-        "warnings": shown.warnings(run),
-        "summary": shown.summary(run),
+        "stale": stale_reason(run),
+        "warnings": selectors.warnings(run),
+        "summary": selectors.summary(run),
     }
 
 

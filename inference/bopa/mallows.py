@@ -3,6 +3,8 @@
 Each item has a position, uniform on (0, 1) a priori, and the ranking is their order, highest first. That
 leaves the prior over rankings uniform. Given the rest, a paper's density is constant between one neighbour
 and the next, so it can be drawn exactly and may cross the whole ranking in one step.
+
+The sorts are written out because they are most of a sweep's work: `benchmarks.rank_sorts` times them.
 """
 
 import math
@@ -123,14 +125,11 @@ def _insertion_pass(values: np.ndarray, count: int, order: np.ndarray, gap: int)
 
 
 @helper
-def _respace(
-    position: np.ndarray, order: np.ndarray, end: np.ndarray, spacing: np.ndarray, rng: np.random.Generator
-) -> None:
-    """Redraw the positions as sorted uniforms, keeping their order. The borderline paper moves only here."""
+def _bucket_argsort(position: np.ndarray, order: np.ndarray, end: np.ndarray) -> None:
+    """Write the order of the positions. They are near uniform, so this takes linear time."""
     count = len(position)
     for k in range(count + 1):
         end[k] = 0
-    # Positions are near uniform, so a bucket sort takes linear time.
     for item in range(count):
         end[int(position[item] * count)] += 1
     for k in range(count):
@@ -140,6 +139,15 @@ def _respace(
         end[bucket] -= 1
         order[end[bucket]] = item
     _insertion_pass(position, count, order, np.int64(1))  # type: ignore[arg-type]
+
+
+@helper
+def _respace(
+    position: np.ndarray, order: np.ndarray, end: np.ndarray, spacing: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Redraw the positions as sorted uniforms, keeping their order. The borderline paper moves only here."""
+    count = len(position)
+    _bucket_argsort(position, order, end)
     total = 0.0
     for k in range(count + 1):
         total -= math.log(1.0 - rng.random())

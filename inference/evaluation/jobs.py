@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from inference.evaluation.shown import conflicts_of, evaluable_assessment
+from inference.evaluation.selectors import conflicts_of, evaluable_assessment
 from jobs.models import Job
 from jobs.progress import Progress
 from jobs.queue import Lane

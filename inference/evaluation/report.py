@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from inference.bopa.standings import share_in_top
+from inference.metrics import calibration_bins
 from inference.pgpr.baselines import split_papers, weighted_means
 from inference.pgpr.data import Edition, Floats, Mask
-from inference.pgpr.metrics import Bootstrap, Estimate, calibration_curve
+from inference.pgpr.metrics import Bootstrap, Estimate
 
 
 def score_reviews(
@@ -31,7 +32,7 @@ def score_reviews(
                 )
                 for method, values in predictions.items()
             },
-            "calibration": calibration_curve(predictions["mix"][chosen], label),
+            "calibration": calibration_bins(predictions["mix"][chosen], label),
             "curve": [
                 {"share": share} | _plain({"accuracy": bootstrap.mean((values[chosen] > 0.5) == label)})
                 for share, values in curve.items()

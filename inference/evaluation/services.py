@@ -6,7 +6,7 @@ from django.utils import timezone
 from inference.assessment.inputs import FitInputs, gather_inputs
 from inference.assessment.options import Options
 from inference.evaluation.report import score_decisions, score_reviews
-from inference.evaluation.shown import evaluable_assessment, left_out
+from inference.evaluation.selectors import digest_of_papers, evaluable_assessment
 from inference.models.assessment import ReviewAssessment
 from inference.models.runs import Run
 from inference.pgpr import baselines
@@ -56,7 +56,7 @@ def evaluate(
     return Run.objects.create(
         venue=venue,
         kind=Run.Kind.EVALUATION,
-        settings=assessment.settings | {"without_papers": left_out(without_papers)},
+        settings=assessment.settings | {"without_papers": digest_of_papers(without_papers)},
         seed=assessment.seed,
         fingerprint=inputs.fingerprint(),
         diagnostics=report,

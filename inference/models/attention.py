@@ -50,8 +50,7 @@ class Flag(models.Model):
         indexes = [models.Index(fields=["venue", "state", "priority", "id", "kind", "active", "paper"])]
 
     @property
-    def tone(self) -> str:
-        """Its colour on a page."""
+    def colour(self) -> str:
         if self.kind in self.FROM_GRADES:
             return "bad"
         return "warning" if self.kind in self.FROM_TEXT else "info"

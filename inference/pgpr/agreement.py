@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import spearmanr
 
-from inference.pgpr.data import Floats, Grades, Ints, means, totals
+from inference.metrics import krippendorff_alpha
+from inference.pgpr.data import Floats, Grades, means
 
 MIN_OVERLAP = 10  # Reviews with two or more grades, below which agreement says nothing.
 SHUFFLES = 40
@@ -20,18 +21,6 @@ class Agreement:
     shuffled_alpha: float | None
     signal: bool | None  # None when there is too little overlap to tell.
     length_correlation: float | None
-
-
-def krippendorff_alpha(review: Ints, value: Floats) -> float | None:
-    """For interval data. None when no review has two grades, or when all of those are alike."""
-    count = np.bincount(review)
-    paired = count[review] > 1
-    review, value = review[paired], value[paired]
-    if not len(value) or np.ptp(value) < 1e-9:
-        return None
-    squares = totals(review, (value - means(review, value, len(count))[review]) ** 2, len(count))
-    observed = np.sum(squares * count / np.maximum(count - 1, 1)) / len(value)
-    return float(1 - observed / value.var(ddof=1))
 
 
 def measure_agreement(grades: Grades, length: Floats, seed: int = 0) -> Agreement:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from inference.metrics import clears_cut
 from inference.pgpr.text import counts
 from inference.pgpr.vectors import EncodedText
 
@@ -101,7 +102,7 @@ class Edition:
 
     def clears_cut(self, margin: Floats) -> Mask:
         """Whether a mean score would recommend acceptance, were it one reviewer's."""
-        return (margin > 1e-9) & (margin > self.accept_from - 1e-9)
+        return clears_cut(margin, self.accept_from, borderline=self.accept_from <= 0)
 
     def undecided(self, slots: int | None = None) -> Self:
         """The edition as it stood before its decisions."""

@@ -3,14 +3,13 @@
 Papers are resampled, not reviews: one decision makes all of a paper's labels.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from inference.pgpr.data import Floats, Ints, Mask, means
-
-CALIBRATION_BINS = 10
+from inference.metrics import calibration_error, weighted_aucs
+from inference.pgpr.data import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,15 @@ class Bootstrap:
         """A figure is None where the data leave it undefined, as AUC is with labels of one kind."""
         predicted, label = probability > 0.5, self.label
         hits, claimed, actual = self._total(predicted & label), self._total(predicted), self._total(label)
-        size = self._total(np.ones(len(label)))
-        miscalibration = np.abs(self._totals(_bins(probability), probability - label)).sum(axis=1)
         return {
             "accuracy": self.mean(predicted == label),
             "precision": _ratio(hits, claimed),
             "recall": _ratio(hits, actual),
             "f1": _ratio(2 * hits, claimed + actual),
-            "auc": _ratio(self._ordered_pairs(probability), actual * (size - actual)),
-            "calibration": _ratio(miscalibration, size),
+            "auc": _estimate(weighted_aucs(probability, label, self._weights())),
+            "calibration": _estimate(
+                np.array([calibration_error(probability, label, w) for w in self._weights()])
+            ),
         }
 
     def gain(self, probability: Floats, baseline: Floats) -> Estimate | None:
@@ -57,40 +56,20 @@ class Bootstrap:
     def mean(self, values: Floats | Mask) -> Estimate | None:
         return _ratio(self._total(values), self._total(np.ones(len(values))))
 
-    def _ordered_pairs(self, probability: Floats) -> Floats:
-        """Pairs in which the agreeing review has the higher chance; a tie counts half."""
-        level = np.unique(probability, return_inverse=True)[1]
-        pairs = []
-        # One resample at a time: all at once take a gigabyte at 120,000 reviews.
-        for counts in self.counts:
-            positive, negative = (
-                np.bincount(level, counts[self.paper] * side) for side in (self.label, ~self.label)
-            )
-            pairs.append(np.sum(positive * (negative.cumsum() - negative / 2)))
-        return np.array(pairs)
+    def _weights(self) -> Iterator[Floats]:
+        """How often each review counts. One resample at a time: all take a gigabyte at 120,000 reviews."""
+        return (counts[self.paper] for counts in self.counts)
 
     def _total(self, values: Floats | Mask) -> Floats:
         return self.counts @ np.bincount(self.paper, values)
 
-    def _totals(self, column: Ints, values: Floats | Mask) -> Floats:
-        return self.counts @ csr_array((values * 1.0, (self.paper, column)))
-
-
-def calibration_curve(probability: Floats, label: Mask) -> list[tuple[float, float, int]]:
-    """Mean prediction, share that agreed, and count, for each bin that holds reviews."""
-    bins = _bins(probability)
-    predicted, observed = (
-        means(bins, values, CALIBRATION_BINS) for values in (probability, label.astype(np.float64))
-    )
-    return [(float(predicted[b]), float(observed[b]), int(n)) for b, n in enumerate(np.bincount(bins)) if n]
-
-
-def _bins(probability: Floats) -> Ints:
-    return np.minimum((probability * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
-
 
 def _ratio(numerator: Floats, denominator: Floats) -> Estimate | None:
-    if not denominator[0]:
+    return _estimate(numerator / np.where(denominator > 0, denominator, np.nan))
+
+
+def _estimate(values: Floats) -> Estimate | None:
+    """From a figure on the sample and then on each resample, which is NaN where it is undefined."""
+    if np.isnan(values[0]):
         return None
-    ratios = numerator[denominator > 0] / denominator[denominator > 0]
-    return Estimate(float(ratios[0]), *np.percentile(ratios, [2.5, 97.5]).tolist())
+    return Estimate(float(values[0]), *np.nanpercentile(values, [2.5, 97.5]).tolist())

@@ -55,7 +55,7 @@ class Conformity:
 class Learner:
     """One edition beside its history, ready to be predicted with grades and without.
 
-    The edition's own decisions are dropped on the way in. A model to start from is heard through its own
+    The edition's own decisions are dropped on the way in. A model to start from counts through its own
     predictions, which join the labels as soft targets that weigh as much as the papers it stands for.
     """
 
@@ -77,14 +77,16 @@ class Learner:
         # A paper's reviews share one decision, so together they count once.
         paper = self.inputs.paper.numpy()
         self._share = 1 / np.bincount(paper)[paper]
-        heard = self._share * self.start.papers / self._share.sum()
-        self._weight = heard + self._share * labelled
-        self._mass = heard * network.predict(self.start.weights, self.inputs) + self._share * np.nan_to_num(
-            labels
-        )
+        prior_weight = self._share * self.start.papers / self._share.sum()
+        self._weight = prior_weight + self._share * labelled
+        self._weighted_targets = prior_weight * network.predict(
+            self.start.weights, self.inputs
+        ) + self._share * np.nan_to_num(labels)
         self.model = self.start
         if labelled.any():
-            weights = network.train(self.start.weights, self.inputs, self._mass / self._weight, self._weight)
+            weights = network.train(
+                self.start.weights, self.inputs, self._weighted_targets / self._weight, self._weight
+            )
             self.model = replace(self.start, weights=weights, papers=float(self._weight.sum()))
 
     def before_grades(self) -> Floats:
@@ -130,7 +132,7 @@ class Learner:
     def _retrain(self, target: Floats, graded: Floats, start: Weights, steps: int = 100) -> Weights:
         added = graded * self._share
         weight = self._weight + added
-        targets = (self._mass + added * target) / weight
+        targets = (self._weighted_targets + added * target) / weight
         return network.train(self.start.weights, self.inputs, targets, weight, start, steps)
 
     def _observations(self, grades: Grades, trust: Floats | None) -> Observations:

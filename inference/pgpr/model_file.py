@@ -11,7 +11,7 @@ from safetensors.numpy import load, save
 
 from inference.pgpr.model import Model
 from inference.pgpr.network import LAYERS
-from inference.pgpr.provenance import Marks
+from inference.pgpr.provenance import PaperHashes
 from inference.pgpr.text_quality import N_INPUTS, TextQuality
 from inference.pgpr.vectors import DIMENSIONS, NO_ENCODER, Projection
 from jobs.errors import UserError
@@ -24,7 +24,7 @@ class Source:
     """A venue whose decisions a model has learned from."""
 
     name: str
-    marks: Marks
+    marks: PaperHashes
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class Inputs:
 
 
 def first_weights(seed: int) -> Weights:
-    """A network that goes by the scores alone. Its hidden units are random, and as yet unheard."""
+    """A network that goes by the scores alone. Its hidden units are random, and weigh nothing yet."""
     generator = torch.Generator().manual_seed(seed)
     weights = {name: torch.zeros(shape) for name, (shape, _) in LAYERS.items()}
     for name in ("linear", "hidden"):

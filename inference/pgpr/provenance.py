@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Marks = NDArray[np.uint64]
+PaperHashes = NDArray[np.uint64]
 
 MIN_MATCHES, MATCHING_SHARE = 5, 0.8
 DISTINCTIVE_CHARS = 200
 
 
-def paper_marks(reviews: Iterable[tuple[str, float, str, int]]) -> Marks:
+def paper_hashes(reviews: Iterable[tuple[str, float, str, int]]) -> PaperHashes:
     """From reviews' (paper id, score, text's digest, length), two hashes a paper: of id and scores; of texts.
 
     The first survives edited text, the second new ids and another scale. Short texts make no mark (0).
@@ -29,7 +29,7 @@ def paper_marks(reviews: Iterable[tuple[str, float, str, int]]) -> Marks:
     return np.array(marks, np.uint64).reshape(-1, 2)
 
 
-def same_venue(first: Marks, second: Marks) -> bool:
+def same_venue(first: PaperHashes, second: PaperHashes) -> bool:
     """Whether most papers of the smaller venue are in the other. A few match by chance: ids recur."""
     for ours, theirs in zip(first.T, second.T, strict=True):
         matches = np.count_nonzero(np.intersect1d(ours, theirs))

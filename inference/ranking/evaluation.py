@@ -11,7 +11,7 @@ from inference.bopa.comparison import Comparison, Confusion, compare
 from inference.ranking.drawing import Drawing
 from inference.ranking.inputs import counted_reviews
 from inference.ranking.plots import calibration_plot
-from inference.ranking.shown import Ranking, ranking_for
+from inference.ranking.selectors import Ranking, ranking_for
 from venues.access import Viewer
 from venues.models import Paper, Venue
 
@@ -32,19 +32,20 @@ class RankingEvaluation:
         lines = [
             f"Ranking ({ranking.method}, {ranking.slots:,} slots) on {found.decided:,} decided papers",
             *filter(None, [ranking.failure(), ranking.stale()]),
-            f"  Accepted: {found.accepted:,}. Mean score above the cut: {found.above_cut_by_mean:g}.",
+            f"  Accepted: {found.accepted:,}.",
+            f"  With a mean score that recommends acceptance: {found.above_cut_by_mean:,}.",
         ]
         if borderline := ranking.borderline():
             lines.append("  Above the borderline paper: {1:,} (95%: {0:,} to {2:,}).".format(*borderline))
-        lines.append(f"  The ranking and the mean score differ on {found.differing:,} papers.")
+        lines.append(f"  On the other side of the line by mean score: {found.differing:,}.")
         lines += [
-            f"  {name}: {table.wrong:,} wrong decisions. Of the accepted, {table.true_accept:,} in and "
-            f"{table.missed_accept:,} out; "
-            f"of the rejected, {table.false_accept:,} in and {table.true_reject:,} out."
+            f"  {name}: {round(table.wrong, 1):,} wrong decisions. "
+            f"Of the accepted, {round(table.true_accept, 1):,} in and {round(table.missed_accept, 1):,} out; "
+            f"of the rejected, {round(table.false_accept, 1):,} in and {round(table.true_reject, 1):,} out."
             for name, table in self.confusions()
         ]
         lines += [
-            f"  Mean score, averaged over ways to break its ties: {found.mean_score_wrong:.1f} wrong.",
+            "  Papers that tie for the mean score's last slots share them.",
             f"  McNemar's test: p = {found.mcnemar_p:.3f}.",
             f"  The ranking expected {found.expected_wrong:.1f} wrong.",
         ]
@@ -67,8 +68,9 @@ def ranking_evaluation(viewer: Viewer) -> RankingEvaluation | None:
         return None
     sets = _score_sets(viewer.venue, viewer.venue.changed_at)
     score_set = np.array([sets.get(pk, -1) for pk in papers])
+    scale = viewer.venue.scale
     return RankingEvaluation(
-        ranking, compare(ranking.standings, outcome, score_set, viewer.venue.scale.boundary)
+        ranking, compare(ranking.standings, outcome, score_set, scale.cut, scale.borderline)
     )
 
 

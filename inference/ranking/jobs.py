@@ -5,7 +5,7 @@ from django.urls import reverse
 from inference.models.runs import Run
 from inference.ranking.options import Options
 from inference.ranking.reviews import rank_reviews
-from inference.ranking.services import rank
+from inference.ranking.services import check_slots, rank
 from inference.ranking.store import convergence_failure
 from inference.ranking.what_if import Exclusion, rank_without
 from jobs.models import Job
@@ -18,6 +18,7 @@ from venues.models import Venue
 
 
 def start_ranking(viewer: Viewer, options: Options) -> Job:
+    check_slots(viewer.venue, options.slots)
     return _start(viewer, "rank", "Rank the papers", asdict(options))
 
 

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 from django.db import models
 
 from inference.bopa.result import DEFAULT_TIME_LIMIT
+from inference.runs import MAX_SEED
 from jobs.errors import UserError
 
-MAX_SEED = 2**32 - 1
 MAX_TIME_LIMIT = 24 * 3600
 
 

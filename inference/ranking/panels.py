@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from django.db.models import Count
@@ -11,7 +12,7 @@ from inference.bopa.standings import rank_entropy
 from inference.ranking.drawing import Box, Drawing, Label, Line
 from inference.ranking.inputs import counted_reviews
 from inference.ranking.plots import round_ticks
-from inference.ranking.shown import Ranking, Row
+from inference.ranking.selectors import RankedPaper, Ranking
 from venues.models import Paper, Review
 from venues.scale import Scale
 
@@ -26,17 +27,35 @@ SIDE_COLOURS = {1: "accent", 0: "muted", -1: "reject"}
 @dataclass(frozen=True)
 class Panels:
     paper: Paper
-    row: Row
+    row: RankedPaper
     reviews: list[Review]  # by falling score, which numbers them in the second panel
     median_rank: int
     entropy: float
     drawings: tuple[Drawing, Drawing, Drawing]
 
+    @property
+    def scores(self) -> list[float]:
+        return [review.score or 0.0 for review in self.reviews]
+
+    @property
+    def mean_score(self) -> float | None:
+        """Of the scores that the panels draw, which are the present ones."""
+        return fmean(self.scores) if self.reviews else None
+
+    @property
+    def change(self) -> str:
+        """What has happened to the paper since it was ranked; empty if nothing has."""
+        if self.paper.status != Paper.Status.ACTIVE:
+            return f"{self.paper.get_status_display()} since this ranking."
+        if not self.row.was_ranked_on(self.scores):
+            return f"Its scores have changed: it was ranked on a mean of {self.row.mean_score:.2f}."
+        return ""
+
     def titled(self) -> list[tuple[str, Drawing]]:
         return list(zip(TITLES, self.drawings, strict=True))
 
 
-def panels_of(ranking: Ranking, rows: list[Row]) -> list[Panels]:
+def panels_of(ranking: Ranking, rows: list[RankedPaper]) -> list[Panels]:
     viewer, scale = ranking.viewer, ranking.viewer.venue.scale
     papers = viewer.papers().in_bulk([row.paper for row in rows])
     # A reviewer's habits include papers that an area chair cannot open, but never a conflict.

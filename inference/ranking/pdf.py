@@ -12,7 +12,7 @@ from matplotlib.transforms import Affine2D
 
 from inference.ranking.drawing import COLOURS, Drawing
 from inference.ranking.panels import Panels
-from inference.ranking.shown import Ranking
+from inference.ranking.selectors import Ranking
 from inference.templatetags.ranking import chance
 
 # In the drawings' own units, of which 120 make an inch.
@@ -22,15 +22,21 @@ TEXT_COLOUR = "#566575"
 ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 
 
-def panels_pdf(ranking: Ranking, papers: list[Panels]) -> bytes:
+def panels_pdf(ranking: Ranking, papers: list[Panels], chosen_by: str = "") -> bytes:
+    """`chosen_by` is the filter that picked the papers, in words."""
     venue, buffer = ranking.viewer.venue, io.BytesIO()
     heading = f"{venue.name[:70]}{' (simulated)' * venue.simulated}: paper ranking"
+    recipient = ranking.viewer.recipient
     notes = [
+        f"Made for {recipient.member}: their papers, ranked without any that they have a conflict with."
+        if recipient
+        else "",
+        chosen_by and f"Filter: {textwrap.shorten(chosen_by, 140)}.",
         f"Confidential. {ranking.method} method, {ranking.slots:,} slots, run on "
         f"{ranking.run.finished_at:%Y-%m-%d %H:%M} UTC. In the middle panel, a dot is a reviewer's score for "
         "this paper and the bars are their other scores. The decisions are the chairs'.",
         ranking.failure(),
-        ranking.stale(),
+        (stale := ranking.stale()) and f"Out of date. {stale}",
         *ranking.warnings(),
     ]
     lines = [line for note in notes for line in textwrap.wrap(note, 150)][:8]
@@ -61,12 +67,14 @@ class _Page:
     def paper(self, panels: Panels, top: float, ranking: Ranking) -> None:
         row, title = panels.row, " ".join(f"#{panels.paper.external_id} {panels.paper.title}".split())
         self.text(MARGIN, top, title[:100] + "…" * (len(title) > 100), 14, bold=True)
+        mean = "" if panels.mean_score is None else f"Mean score {panels.mean_score:.2f}. "
         figures = (
             f"Rank {row.rank:,} of {ranking.size:,} (90%: {row.rank_lo:,} to {row.rank_hi:,}). "
-            f"Chance to make the slots {chance(row.p_accept)}. Mean score {row.mean_score:.2f}. "
+            f"Chance to make the slots {chance(row.p_accept)}. {mean}"
             f"Entropy {panels.entropy:.1f} bits."
         )
         self.text(MARGIN, top + 20, figures + " In the grey zone." * row.grey, 12)
+        self.text(MARGIN, top + 34, panels.change, bold=True)
         for number, (caption, drawing) in enumerate(panels.titled()):
             self.text(MARGIN + PANEL_WIDTH * number, top + 48, caption, bold=True)
             self.drawing(drawing, MARGIN + PANEL_WIDTH * number, top + 58)

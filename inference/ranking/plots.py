@@ -4,7 +4,8 @@ import numpy as np
 
 from inference.bopa.comparison import CalibrationBin
 from inference.ranking.drawing import Box, Drawing, Label, Line
-from inference.ranking.shown import Ranking, Row
+from inference.ranking.reviews import RankedReview
+from inference.ranking.selectors import RankedPaper, Ranking
 
 
 def round_ticks(size: int) -> list[int]:
@@ -14,7 +15,7 @@ def round_ticks(size: int) -> list[int]:
     return sorted({1, *range(step, size + 1, step)})
 
 
-def rank_interval(row: Row, ranking: Ranking) -> Drawing:
+def rank_interval(row: RankedPaper | RankedReview, ranking: Ranking) -> Drawing:
     drawing = Drawing(170, 16, f"Ranks {row.rank_lo} to {row.rank_hi}")
     unit = drawing.width / ranking.size
     colour = "accent" if row.rank <= ranking.slots else "reject"

@@ -1,10 +1,10 @@
 """BOPA over the reviews. Each grader's grades are a weak order, whatever part of the scale they used."""
 
 from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from grading.grades import usable_grades
@@ -13,8 +13,8 @@ from inference.bopa.scores import Scores
 from inference.bopa.standings import Standings
 from inference.models.runs import Run
 from inference.ranking.options import Method, Options
+from inference.ranking.selectors import Ranking
 from inference.ranking.services import fit
-from inference.ranking.shown import Ranking
 from inference.ranking.store import drop_earlier_results, load_standings, store_run
 from inference.runs import fingerprint, latest_run
 from jobs.errors import UserError
@@ -68,12 +68,31 @@ def _short_orders(grader: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (np.cumsum(hands) - hands)[grader] + shuffled % hands[grader]
 
 
-def review_ranking_for(viewer: Viewer) -> Ranking | None:
-    """For a chair. A row's `paper` is a review, and 1 - `p_accept` its chance to be in the lowest tenth."""
+class RankedReview(NamedTuple):
+    review: int  # its primary key
+    rank: int
+    mean_rank: float
+    rank_lo: int
+    rank_hi: int
+    p_lowest: float  # the chance to be in the lowest tenth
+    mean_grade: float
+    n_grades: int
+    ess: float
+    rhat: float
+
+
+class ReviewRanking(Ranking):
+    """Its standings are of reviews, and its slots are all but the lowest tenth."""
+
+    def reviews(self, places: np.ndarray | None = None) -> list[RankedReview]:
+        return [RankedReview._make((*row[:5], 1 - row.p_accept, *row[6:10])) for row in self.rows(places)]
+
+
+def review_ranking_for(viewer: Viewer) -> ReviewRanking | None:
+    """For a chair."""
     run = latest_run(viewer.venue, Run.Kind.REVIEW_RANKING)
     if run is None or not viewer.is_chair:
         return None
-    gone = viewer.venue.reviews.filter(Q(removed=True) | Q(paper__in=viewer.conflicted_paper_ids))
-    hidden = viewer.own_review_ids.union(gone.values_list("pk", flat=True))
-    standings = load_standings(run, hidden)
-    return Ranking(viewer, run, standings.with_slots(len(standings) - max(1, len(standings) // 10)))
+    removed = viewer.venue.reviews.filter(removed=True).values_list("pk", flat=True)
+    standings = load_standings(run, viewer.hidden_grade_review_ids.union(removed))
+    return ReviewRanking(viewer, run, standings.with_slots(len(standings) - max(1, len(standings) // 10)))

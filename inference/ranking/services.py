@@ -12,6 +12,7 @@ from inference.models.runs import Run
 from inference.ranking.inputs import counted_reviews, data_warnings, linked_tracks, read_inputs
 from inference.ranking.options import Method, Options
 from inference.ranking.store import drop_earlier_results, store_reviewers, store_run
+from inference.runs import latest_run
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.models import Venue
@@ -22,8 +23,7 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
     progress("Reading the scores")
     started_at = timezone.now()
     inputs = read_inputs(venue, counted_reviews(venue), options.weight_by_grades)
-    if options.slots > len(inputs.paper_ids):
-        raise UserError(f"{options.slots:,} slots are more than there are papers with a score to rank.")
+    check_slots(venue, options.slots)
     notes = {"warnings": data_warnings(inputs.scores, options), "linked_tracks": linked_tracks(venue)}
     posterior = fit(inputs.scores, options, progress)
     progress("Storing the ranking")
@@ -48,8 +48,17 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
     return run
 
 
-def set_slots(venue: Venue, slots: int) -> None:
+def check_slots(venue: Venue, slots: int) -> None:
+    """Refuse a number of slots that a ranking could not fill."""
+    if slots > counted_reviews(venue).values("paper_id").distinct().count():
+        raise UserError(f"{slots:,} slots are more than there are papers with a score to rank.")
+
+
+def set_slots(venue: Venue, slots: int | None) -> None:
     """The ranking follows the venue's slots at once, with no sampling."""
+    # Until the first ranking, papers and their reviews may still be arriving.
+    if slots and slots != venue.slots and latest_run(venue, Run.Kind.RANKING):
+        check_slots(venue, slots)
     venue.slots = slots
     venue.save(update_fields=["slots"])
 

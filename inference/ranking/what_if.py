@@ -12,8 +12,8 @@ from inference.bopa.standings import Standings
 from inference.models.runs import Run
 from inference.ranking.inputs import counted_reviews, read_inputs
 from inference.ranking.options import Options
+from inference.ranking.selectors import RankedPaper, Ranking, ranking_for
 from inference.ranking.services import fit
-from inference.ranking.shown import Ranking, Row, ranking_for
 from inference.ranking.store import store_run
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
@@ -123,8 +123,8 @@ def what_ifs(base: Run, account_id: int | None) -> QuerySet[Run]:
 
 @dataclass(frozen=True)
 class Change:
-    before: Row
-    after: Row | None  # None once the paper has no review left
+    before: RankedPaper
+    after: RankedPaper | None  # None once the paper has no review left
     crossing: str  # "in", "out" or ""
     beyond_noise: bool
 

@@ -20,9 +20,11 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from inference.models.runs import Run
+from inference.staleness import latest_stale_reason
+from peerlens.api.bodies import BoundedJsonParser, Pages, PagesOfARun
 from peerlens.api.errors import Error
 from peerlens.api.fields import Input
-from peerlens.api.wire import BoundedJsonParser, Pages
 from venues.access import Viewer
 from venues.guards import AccessRule, account_of
 from venues.models import Role
@@ -52,6 +54,7 @@ class Operation:
     paged: bool = False
     uploads: bool = False
     downloads: bool = False
+    shows: Run.Kind | None = None  # the run whose figures a paged list holds
 
 
 def operation(
@@ -63,7 +66,6 @@ def operation(
 class Resource(APIView):
     access_rule: AccessRule
     operations: dict[str, Operation]
-    pagination_class = Pages  # read by the schema's generator
 
     def perform(self, request: Request, operation: Operation, route: dict[str, Any]) -> HttpResponseBase:
         caller = _viewer(request, route.pop("venue"), operation) if operation.roles else request.auth
@@ -78,7 +80,10 @@ class Resource(APIView):
         if operation.paged:
             pages = Pages()
             rows: Any = pages.paginate_queryset(result, request)
-            return pages.get_paginated_response(operation.returns(rows, many=True, context=context).data)
+            response = pages.get_paginated_response(operation.returns(rows, many=True, context=context).data)
+            if operation.shows and isinstance(caller, Viewer):
+                response.data["stale"] = latest_stale_reason(caller.venue, operation.shows)
+            return response
         return Response(operation.returns(result, context=context).data, operation.status)
 
 
@@ -89,6 +94,8 @@ def resource(**operations: Operation) -> Callable[..., HttpResponseBase]:
     attributes = {
         "access_rule": AccessRule("venue" if roles else "signed in", roles),
         "operations": operations,
+        # Read by the schema's generator.
+        "pagination_class": PagesOfARun if any(each.shows for each in operations.values()) else Pages,
         "parser_classes": [MultiPartParser if uploads else BoundedJsonParser],
         **{method: _handler(method, each) for method, each in operations.items()},
     }

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from peerlens.api import tokens
 from peerlens.api.errors import error_response
-from peerlens.desk.forms import errors_shown_on
+from venues.forms import errors_shown_on
 from venues.guards import account_of, public, signed_in
 
 

@@ -15,9 +15,9 @@ from peerlens.archive import FORMAT, MANIFEST, VERSION
 from peerlens.archive.adjustments import NewIds, adjust
 from peerlens.archive.contents import archived_fields, archived_models
 from peerlens.json_rows import CONVERTED
-from venues.bulk import batches, update_rows
-from venues.importers.containers.sources import UNPACKING_ERRORS, Source, check_compression
+from venues.bulk import chunks, update_rows
 from venues.models import Venue
+from venues.parsers.containers.sources import UNPACKING_ERRORS, Source, check_compression
 from venues.services import SLUG
 
 DAMAGE = (
@@ -103,9 +103,9 @@ def _restore_rows(
         for field in fields
         if getattr(field, "auto_now_add", False) or getattr(field, "auto_now", False)
     ]
-    for batch in batches(rows, 500):
+    for chunk in chunks(rows, 500):
         objects, old_ids, stamps = [], [], []
-        for row in batch:
+        for row in chunk:
             values = {field.attname: value for field, value in zip(fields, row, strict=True)}
             old_ids.append(values[key.attname] if key.is_relation else values.pop(key.attname))
             for field in converted:

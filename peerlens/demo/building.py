@@ -13,17 +13,17 @@ from crowd.practice import local as practice
 from crowd.syncing import sync
 from grading.grades import Answers, grader_for, record_grade
 from inference.assessment.options import Options as AssessmentOptions
-from inference.attention.flags import refresh_flags
+from inference.flags.refreshing import refresh_flags
 from inference.ranking.options import Options as RankingOptions
 from jobs.errors import UserError
 from jobs.progress import Progress
 from peerlens.demo.conference import ACCEPT_FROM, Edition, simulate, simulate_graders
 from peerlens.demo.plain_files import plain_files
 from venues.access import Viewer
-from venues.importers.choices import Choices
-from venues.importers.containers.sources import Source
 from venues.imports.service import run_import
 from venues.models import Member, Role, Venue
+from venues.parsers.choices import Choices
+from venues.parsers.containers.sources import Source
 from venues.services import add_member, create_venue
 
 EARLIER, CURRENT = "demo-2026", "demo-2027"

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.urls import include, path
 from django.utils import timezone
 
-from inference.attention.flags import refresh_flags
+from inference.flags.refreshing import refresh_flags
 from tests.access.routes import ROW_OF, discover, missing_like
 from tests.access.sweep import admits
 from tests.access.world import ENTITLED

@@ -13,14 +13,14 @@ from crowd.channels.mturk import PREVIEW
 from crowd.models import Task
 from crowd.peers import feedback, mail, queue
 from crowd.peers.launching import draft_batch
+from desk.attention.actions import request_revision, reveal_writer
+from desk.exports.catalog import exports_for, formats_for
 from grading.grades import Answers, grader_for, record_grade
 from grading.rubric import CRITERIA
 from inference.assessment import jobs as assessment
 from inference.assessment.options import Options as AssessOptions
-from inference.attention.actions import request_revision, reveal_writer
-from inference.attention.flags import refresh_flags
 from inference.evaluation.jobs import start_evaluation
-from inference.exports.catalog import exports_for, formats_for
+from inference.flags.refreshing import refresh_flags
 from inference.models.runs import Run
 from inference.ranking import jobs as ranking
 from inference.ranking.options import Options as RankOptions

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from grading.forms import GradeForm
 from grading.rubric import CRITERIA, DEFAULT_RUBRIC, QUOTED, overall
-from grading.shown import ShownReview
+from grading.shown_review import ShownReview
 from grading.snippets import find_passage
 
 TEXT = "Nice 🙂 idea.  The proof of Lemma 2\r\nisn’t complete. Naïve baselines."

@@ -10,7 +10,7 @@ from grading.grades import (
     withdraw_grade,
 )
 from grading.rubric import CRITERIA
-from grading.shown import show_review
+from grading.shown_review import show_review
 from tests.support.factories import (
     make_grade,
     make_member,

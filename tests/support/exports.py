@@ -12,10 +12,10 @@ from xml.sax.saxutils import escape
 from openpyxl import Workbook
 
 from venues.access import Viewer
-from venues.importers.choices import Choices
-from venues.importers.containers.sources import Source
 from venues.imports.service import preview_import, run_import
 from venues.models import Venue
+from venues.parsers.choices import Choices
+from venues.parsers.containers.sources import Source
 
 SECRET = "HUSH-HUSH"
 VENUE_ID = "Example.org/2027/Conference"

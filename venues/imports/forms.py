@@ -5,10 +5,10 @@ from typing import Any
 
 from django import forms
 
-from venues.importers.choices import NOTHING, Choices
-from venues.importers.decisions import MEANINGS
-from venues.importers.scales import PRESETS, split_levels
 from venues.imports.preview import Preview
+from venues.parsers.choices import NOTHING, Choices
+from venues.parsers.decisions import MEANINGS
+from venues.parsers.scales import PRESETS, split_levels
 
 USES = {"score": "Overall score", "confidence": "Confidence", "shown": "Graders see it", "hidden": "Hidden"}
 CUTS = {"accept_from": "is the lowest score that accepts", "borderline": "sits on the cut"}

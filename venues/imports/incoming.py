@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from jobs.progress import Progress
-from venues.importers.bundle import Bundle
-from venues.importers.records import ReviewRecord
-from venues.importers.review_form import ReviewForm, compose, first_answer
-from venues.importers.scales import confidence_value, read_score
-from venues.importers.scores import Score
 from venues.models import Text
+from venues.parsers.bundle import Bundle
+from venues.parsers.records import ReviewRecord
+from venues.parsers.review_form import ReviewForm, compose, first_answer
+from venues.parsers.scales import confidence_value, read_score
+from venues.parsers.scores import Score
 
 
 @dataclass(slots=True)

@@ -7,11 +7,11 @@ from jobs.queue import Lane
 from jobs.registry import Outcome, every_minute, handles
 from jobs.runner import start_job
 from venues.access import Viewer
-from venues.importers.choices import Choices
 from venues.imports.preview import summary
 from venues.imports.service import preview_import, run_import
 from venues.imports.uploads import basis_of, discard_old_uploads, sources_of, upload_of
 from venues.models.uploads import Upload
+from venues.parsers.choices import Choices
 
 every_minute(discard_old_uploads)
 

@@ -1,15 +1,16 @@
 """Papers and their decisions. An import removes no paper, and an empty cell erases nothing."""
 
-from venues.bulk import BATCH, update_objects
-from venues.importers.bundle import Bundle
-from venues.importers.cells import quoted, squash
-from venues.importers.choices import ChoiceNeeded
-from venues.importers.decisions import MEANINGS, guess_meaning
-from venues.importers.records import PaperRecord
+from venues.bulk import CHUNK_SIZE, update_objects
 from venues.imports.changes import Change
-from venues.models import Paper, Venue
+from venues.models import Paper, Part, Venue
+from venues.parsers.bundle import Bundle
+from venues.parsers.cells import quoted, squash
+from venues.parsers.choices import ChoiceNeeded
+from venues.parsers.decisions import MEANINGS, guess_meaning
+from venues.parsers.records import PaperRecord
 
 FIELDS = ("title", "track", "status", "decision", "outcome")
+FIELD_PARTS = {"title": Part.TEXTS, "track": Part.SCORES, "status": Part.SCORES, "outcome": Part.DECISIONS}
 LABEL_LENGTH = 255
 
 
@@ -18,7 +19,7 @@ class PaperPlan:
         self.papers = {paper.external_id: paper for paper in Paper.objects.filter(venue_id=venue.pk or 0)}
         self.meanings = self._meanings(bundle, chosen, earlier)
         self.changes: list[Change] = []
-        self.changed_status = False
+        self.changed_parts: set[Part] = set()
         self._new: list[Paper] = []
         self._changed: list[Paper] = []
         # A label that is given a meaning has it on every paper, in the files or not.
@@ -34,6 +35,7 @@ class PaperPlan:
                 self.papers[key] = paper = Paper(venue=venue, external_id=key)
                 self._fill(paper, record)
                 self._new.append(paper)
+                self.changed_parts.add(Part.SCORES)
                 self.changes.append(Change("paper", "added", key, key))
 
     def _meanings(self, bundle: Bundle, chosen: dict[str, str], earlier: dict[str, str]) -> dict[str, str]:
@@ -76,11 +78,13 @@ class PaperPlan:
             for name, old in before.items()
             if old != getattr(paper, name)
         ]
-        self.changed_status |= before["status"] != paper.status
+        self.changed_parts |= {
+            FIELD_PARTS[name] for name in FIELD_PARTS if before[name] != getattr(paper, name)
+        }
         if details:
             self._changed.append(paper)
             self.changes.append(Change("paper", "changed", record.key, record.key, ", ".join(details)))
 
     def write(self) -> None:
-        Paper.objects.bulk_create(self._new, BATCH)
+        Paper.objects.bulk_create(self._new, CHUNK_SIZE)
         update_objects(Paper, FIELDS, self._changed)

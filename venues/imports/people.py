@@ -4,12 +4,12 @@ from typing import Any
 
 from jobs.errors import UserError
 from venues.access import Viewer
-from venues.bulk import BATCH, batches, update_objects
-from venues.importers.bundle import Bundle
-from venues.importers.cells import quoted
-from venues.importers.records import PersonRecord
+from venues.bulk import CHUNK_SIZE, chunks, update_objects
 from venues.imports.changes import Change
 from venues.models import Member, Review, Role
+from venues.parsers.bundle import Bundle
+from venues.parsers.cells import quoted
+from venues.parsers.records import PersonRecord
 from venues.services import merge_members
 
 FIELDS = ("external_id", "email", "name", "role")
@@ -115,14 +115,14 @@ class PeoplePlan:
         """An anonymous signature becomes a member only if it is `in_use`: its writer may be known already."""
         unused = {id(member) for member in self._anonymous} - {id(member) for member in in_use}
         # Addresses are unique, so those that move are let go first.
-        for batch in batches([*self._absorbed, *self._changed]):
-            Member.objects.filter(pk__in=batch).update(email="")
+        for chunk in chunks([*self._absorbed, *self._changed]):
+            Member.objects.filter(pk__in=chunk).update(email="")
         # In the files' order, the primary keys would tell who reviewed which paper.
         new = sorted(
             (member for member in self._new if id(member) not in unused),
             key=lambda member: member.external_id,
         )
-        Member.objects.bulk_create(new, BATCH)
+        Member.objects.bulk_create(new, CHUNK_SIZE)
         update_objects(Member, FIELDS, (m for pk, m in self._changed.items() if pk not in self._absorbed))
 
     def finish(self) -> None:
@@ -148,5 +148,5 @@ class PeoplePlan:
                 merge_members(into, member)
             else:
                 bare.append(pk)
-        for batch in batches(bare, 500):
-            Member.objects.filter(pk__in=batch).delete()
+        for chunk in chunks(bare, 500):
+            Member.objects.filter(pk__in=chunk).delete()

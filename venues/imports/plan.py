@@ -7,19 +7,19 @@ from jobs.progress import Progress
 from venues import audit
 from venues.access import Viewer
 from venues.decisions import CONFIRMED
-from venues.importers.bundle import Bundle
-from venues.importers.cells import quoted, squash
-from venues.importers.choices import ChoiceNeeded, Choices, Remembered
-from venues.importers.review_form import ReviewForm
-from venues.importers.scales import Ladder, scale_with_cut, score_ladder, with_preset
-from venues.importers.scores import Score, parse_score
 from venues.imports.changes import Change
 from venues.imports.incoming import Incoming, read_reviews
 from venues.imports.papers import PaperPlan
 from venues.imports.people import PeoplePlan
 from venues.imports.relations import RelationPlan
 from venues.imports.reviews import ReviewPlan, assign_keys, stored_reviews
-from venues.models import Paper, Venue
+from venues.models import Paper, Part, Venue
+from venues.parsers.bundle import Bundle
+from venues.parsers.cells import quoted, squash
+from venues.parsers.choices import ChoiceNeeded, Choices, Remembered
+from venues.parsers.review_form import ReviewForm
+from venues.parsers.scales import Ladder, scale_with_cut, score_ladder, with_preset
+from venues.parsers.scores import Score, parse_score
 from venues.scale import Scale
 from venues.services import mark_changed
 
@@ -136,9 +136,13 @@ class Plan:
         self.reviews.write(venue, self.papers.papers, progress)
         self.people.finish()
         rescaled = before != (venue.levels, venue.cut, venue.cut_is_borderline)
-        # Decisions and relations alone leave the runs as good as they were.
-        if rescaled or self.reviews.changes or self.people.changes or self.papers.changed_status:
-            mark_changed(venue)
+        parts = self.reviews.changed_parts | self.papers.changed_parts
+        if rescaled:
+            parts.add(Part.SCORES)
+        if self.people.changes or self.relations.changes:
+            parts.add(Part.PEOPLE)
+        if parts:
+            mark_changed(venue, *parts)
         if rescaled or self.changes:
             names = ", ".join(name for name, _ in self.bundle.files)
             audit.record(self.viewer, audit.Action.CHANGED_DATA, f"Imported {names}"[:1000])

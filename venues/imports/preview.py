@@ -6,14 +6,14 @@ from typing import Any, TypedDict
 
 from django.db.models import F
 
-from venues.bulk import batches
-from venues.importers import fields
-from venues.importers.decisions import MEANINGS
-from venues.importers.records import ReviewRecord, Skipped
-from venues.importers.review_form import compose, first_answer, holds_levels
+from venues.bulk import chunks
 from venues.imports.plan import Plan
 from venues.masking import index_names, mask
 from venues.models import Review
+from venues.parsers import fields
+from venues.parsers.decisions import MEANINGS
+from venues.parsers.records import ReviewRecord, Skipped
+from venues.parsers.review_form import compose, first_answer, holds_levels
 
 LISTED = 200
 SEARCHED_FOR_EXAMPLES = 500
@@ -190,7 +190,7 @@ def _stale_grades(plan: Plan, hidden: set[str]) -> int:
         if old.pk and old.text != plan.reviews.after[key].text and old.paper not in hidden
     ]
     graded = Review.objects.filter(grades__current=True, grades__text=F("text"))
-    return sum(graded.filter(pk__in=batch).count() for batch in batches(edited))
+    return sum(graded.filter(pk__in=chunk).count() for chunk in chunks(edited))
 
 
 def summary(preview: Preview) -> str:

@@ -1,12 +1,12 @@
 """Who has what to do with which paper. An import removes no conflict."""
 
 from jobs.errors import UserError
-from venues.bulk import batches
-from venues.importers.bundle import Bundle
-from venues.importers.cells import listed, quoted
+from venues.bulk import chunks
 from venues.imports.changes import Change
 from venues.imports.people import PeoplePlan
 from venues.models import Member, Paper, Relation
+from venues.parsers.bundle import Bundle
+from venues.parsers.cells import listed, quoted
 
 
 class RelationPlan:
@@ -64,9 +64,9 @@ class RelationPlan:
         return list(self._given.values())
 
     def write(self) -> None:
-        for batch in batches(self._gone.values()):
-            Relation.objects.filter(pk__in=batch).delete()
-        for keys in batches(self._new):
+        for chunk in chunks(self._gone.values()):
+            Relation.objects.filter(pk__in=chunk).delete()
+        for keys in chunks(self._new):
             rows = [
                 Relation(paper_id=self._papers[key[0]].pk, member_id=self._given[key].pk, kind=key[2])
                 for key in keys

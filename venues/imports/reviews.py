@@ -9,13 +9,13 @@ from typing import Any
 from jobs.errors import UserError
 from jobs.progress import Progress
 from venues.bulk import insert_rows, update_rows
-from venues.importers.bundle import Bundle
-from venues.importers.review_form import ReviewForm
-from venues.importers.scales import Ladder
 from venues.imports.changes import Change
 from venues.imports.incoming import Incoming, texts_of
 from venues.imports.people import PeoplePlan
-from venues.models import Member, Paper, Review, Text, Venue
+from venues.models import Member, Paper, Part, Review, Text, Venue
+from venues.parsers.bundle import Bundle
+from venues.parsers.review_form import ReviewForm
+from venues.parsers.scales import Ladder
 
 COLUMNS = (
     "paper",
@@ -113,6 +113,7 @@ class ReviewPlan:
         self.bundle, self.form, self.ladder, self.people, self.stored = bundle, form, ladder, people, stored
         self.after: dict[str, State] = {}
         self.changes: list[Change] = []
+        self.changed_parts: set[Part] = set()
         self._to_write: list[State] = []
         self._incoming: list[Incoming] = []
 
@@ -136,6 +137,7 @@ class ReviewPlan:
             if old is None or _differences(old, state):
                 self._to_write.append(state)
                 self.changes += _describe(old, state)
+                self.changed_parts |= _changed_parts(old, state)
 
     def _merged(self, review: Incoming, has_text: bool) -> State:
         """The review in the files, with whatever they do not say taken from the stored one."""
@@ -230,6 +232,12 @@ class ReviewPlan:
 def _differences(old: State, new: State) -> list[str]:
     people = [name for name in ("reviewer", "delegated_by") if getattr(old, name) is not getattr(new, name)]
     return people + [name for name in COMPARED if getattr(old, name) != getattr(new, name)]
+
+
+def _changed_parts(old: State | None, new: State) -> set[Part]:
+    # Ratings are only shown, so no result rests on them.
+    names = set(_differences(old, new) if old else COMPARED) - {"ratings"}
+    return {Part.TEXTS if name in ("text", "remarks") else Part.SCORES for name in names}
 
 
 def _describe(old: State | None, new: State) -> list[Change]:

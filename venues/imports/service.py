@@ -9,13 +9,13 @@ from jobs.errors import UserError
 from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 from venues.access import Viewer
-from venues.importers import limits
-from venues.importers.bundle import Bundle
-from venues.importers.choices import Choices
-from venues.importers.containers.sources import Source
-from venues.importers.reading import read_files
 from venues.imports.plan import Plan
 from venues.imports.preview import Preview, describe
+from venues.parsers import limits
+from venues.parsers.bundle import Bundle
+from venues.parsers.choices import Choices
+from venues.parsers.containers.sources import Source
+from venues.parsers.reading import read_files
 
 
 def preview_import(

@@ -14,10 +14,10 @@ from django.utils import timezone
 from jobs.errors import UserError
 from jobs.models import Job
 from venues.access import Viewer
-from venues.importers import limits
-from venues.importers.containers.sources import Source
-from venues.models import Account, Venue
+from venues.models import Account, Part, Venue
 from venues.models.uploads import Upload, UploadPiece
+from venues.parsers import limits
+from venues.parsers.containers.sources import Source
 
 PIECE = 4 << 20
 KEPT_FOR = timedelta(days=1)
@@ -62,7 +62,7 @@ def upload_of(job: Job) -> tuple[Upload, Viewer]:
 
 def basis_of(viewer: Viewer) -> str:
     """Changes when a stored preview no longer holds, or may show what the viewer must not see."""
-    state = (viewer.venue.changed_at.timestamp(), sorted(viewer.conflicted_paper_ids))
+    state = (viewer.venue.last_change(*Part).timestamp(), sorted(viewer.conflicted_paper_ids))
     return hashlib.sha256(repr(state).encode()).hexdigest()
 
 

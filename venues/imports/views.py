@@ -9,12 +9,12 @@ from jobs.models import Job
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
-from venues.importers.choices import Choices
 from venues.imports.forms import ChoicesForm
 from venues.imports.jobs import start_import, start_preview
 from venues.imports.preview import Preview, found_counts, summary
 from venues.imports.uploads import basis_of, store_upload
 from venues.models.uploads import Upload
+from venues.parsers.choices import Choices
 
 MOST_BARS = 25
 # Messages name the command line's option in brackets. The page has a field for it instead.

@@ -2,13 +2,14 @@ from venues.models.accounts import Account, RateCounter, SignInLink
 from venues.models.people import AuditEntry, Member, Role
 from venues.models.submissions import Paper, Relation, Review, Text
 from venues.models.uploads import Upload, UploadPiece
-from venues.models.venue import Venue
+from venues.models.venue import Part, Venue
 
 __all__ = [
     "Account",
     "AuditEntry",
     "Member",
     "Paper",
+    "Part",
     "RateCounter",
     "Relation",
     "Review",

@@ -1,8 +1,20 @@
+from datetime import datetime
+from enum import StrEnum
+
 from django.db import models
 from django.utils import timezone
 
 from jobs.errors import UserError
 from venues.scale import Level, Scale
+
+
+class Part(StrEnum):
+    """The parts of a venue that change separately, each with the field that says when it last did."""
+
+    SCORES = "changed_at"  # which papers and reviews there are, who wrote them, their scores and the scale
+    TEXTS = "texts_changed_at"  # reviews' texts and remarks, and papers' titles
+    DECISIONS = "decisions_changed_at"
+    PEOPLE = "people_changed_at"  # names, conflicts and assignments
 
 
 class Venue(models.Model):
@@ -20,12 +32,16 @@ class Venue(models.Model):
     import_settings = models.JSONField(default=dict)
 
     created_at = models.DateTimeField(default=timezone.now)
-    changed_at = models.DateTimeField(
-        default=timezone.now, help_text="The last change to papers, scores, texts or who wrote them."
-    )
+    changed_at = models.DateTimeField(default=timezone.now)
+    texts_changed_at = models.DateTimeField(null=True)
+    decisions_changed_at = models.DateTimeField(null=True)
+    people_changed_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name
+
+    def last_change(self, *parts: Part) -> datetime:
+        return max(getattr(self, part) or self.created_at for part in parts)
 
     @property
     def scale(self) -> Scale:

@@ -39,11 +39,11 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST spends the link, because mail scanners follow every link that they see."""
     link = signin.find_link(token)
     if link and link.account == request.user:
-        signin.spend(link)
+        signin.use_link(link)
         return redirect(link.next_url or "/")
     if link and request.method != "POST" and signin.is_live(link):
         return render(request, "venues/open_link.html")
-    if link and request.method == "POST" and signin.spend(link):
+    if link and request.method == "POST" and signin.use_link(link):
         auth.login(request, link.account)
         return redirect(link.next_url or "/")
     if not within_limit("dead links", client_address(request), ATTEMPTS_PER_ADDRESS, WINDOW):

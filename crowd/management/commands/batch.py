@@ -9,11 +9,11 @@ from crowd.management.batch_arguments import TERMS, add_actions
 from crowd.models import Assignment, Batch
 from crowd.practice import local
 from crowd.status import status_of
-from inference.exports.table import Table
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.services import get_venue
+from venues.tables import Table
 
 
 class Command(PeerlensCommand):

@@ -5,10 +5,10 @@ from typing import Any
 from crowd.models import Batch
 from crowd.peers import rules
 from crowd.peers.mail import mail_merge
-from inference.exports.writers import write_csv
 from jobs.commands import PeerlensCommand, positive_int
 from jobs.errors import UserError
 from venues.access import Viewer
+from venues.table_writers import write_csv
 
 
 class Command(PeerlensCommand):

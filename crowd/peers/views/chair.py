@@ -16,13 +16,13 @@ from crowd.peers import mail, rules
 from crowd.peers.forms import LaunchForm
 from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Stage, progress_of
-from inference.exports.writers import write_csv
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
 from venues.mail import mail_warnings
 from venues.paging import page_of
+from venues.table_writers import write_csv
 
 EXTENSION_DAYS = 3
 
@@ -48,7 +48,7 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if words:
         people = [person for person in people if words in f"{person.name} {person.email}".casefold()]
     if figures.people:
-        audit.record_glance(viewer, f"Saw who was asked to grade in {batch.name}")
+        audit.record_identities_seen(viewer, f"Saw who was asked to grade in {batch.name}")
     stages = Counter(person.stage for person in figures.people)
     context = {
         "batch": batch,

@@ -13,7 +13,7 @@ from crowd.peers import feedback, mail, queue, rules
 from grading.drafts import form_for, is_autosave
 from grading.forms import RECOMMENDATIONS, initial_from
 from grading.models import Draft
-from grading.shown import ShownReview, show_review
+from grading.shown_review import ShownReview, show_review
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.guards import for_committee, token_guarded

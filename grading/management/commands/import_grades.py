@@ -5,7 +5,7 @@ from typing import Any
 from grading.imports.service import import_grades
 from jobs.commands import PeerlensCommand
 from venues.access import Viewer
-from venues.importers.containers.sources import Source
+from venues.parsers.containers.sources import Source
 from venues.services import get_venue
 
 

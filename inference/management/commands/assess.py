@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from inference.assessment import shown
+from inference.assessment import selectors
 from inference.assessment.model_files import check_size, keep_model_file
 from inference.assessment.options import DEFAULT_ENCODER, Options, earlier_editions
 from inference.models.runs import Run
@@ -54,7 +54,7 @@ class Command(PeerlensCommand):
         from inference.assessment import services
 
         with self.progress() as progress:
-            run = services.assess(venue, options, progress, lambda first: self.say(shown.summary(first)))
+            run = services.assess(venue, options, progress, lambda first: self.say(selectors.summary(first)))
             self._report(run)
             if target:
                 try:
@@ -65,7 +65,7 @@ class Command(PeerlensCommand):
 
     def _report(self, run: Run) -> None:
         found = run.diagnostics
-        self.say(shown.summary(run))
+        self.say(selectors.summary(run))
         self.say(
             f"Reviews: {found['reviews']:,}. Graded: {found['graded_reviews']:,}. "
             f"Grades: {found['grades']:,}."
@@ -79,7 +79,7 @@ class Command(PeerlensCommand):
                 f"Quality from text: RMSE {text['rmse']:.2f} against {text['constant_rmse']:.2f} "
                 f"for a constant, so ungraded reviews get {'an' if text['useful'] else 'no'} estimate."
             )
-        for warning in shown.warnings(run):
+        for warning in selectors.warnings(run):
             self.warn(warning)
 
 

@@ -3,11 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from inference.assessment.shown import current_assessment, why_stale
-from inference.evaluation import shown
+from inference.evaluation import display
+from inference.evaluation.selectors import evaluable_assessment, one_sided_warning
 from inference.models.runs import Run
 from inference.ranking.evaluation import ranking_evaluation
 from inference.runs import latest_run
+from inference.staleness import stale_reason
 from jobs.commands import PeerlensCommand
 from venues.access import Viewer
 from venues.models import Venue
@@ -25,14 +26,15 @@ class Command(PeerlensCommand):
         ranking = ranking_evaluation(Viewer.operator(venue))
         if venue.simulated:
             self.say("This venue is simulated, and so is every figure below.\n\n")
+        if warning := one_sided_warning(Viewer.operator(venue)):
+            self.warn(warning)
         if ranking is None or latest_run(venue, Run.Kind.ASSESSMENT):
             self._evaluate_assessment(venue)
         for line in ranking.lines() if ranking else ():
             self.say(line)
 
     def _evaluate_assessment(self, venue: Venue) -> None:
-        shown.evaluable_assessment(venue)
-        if stale := why_stale(current_assessment(venue)):
+        if stale := stale_reason(evaluable_assessment(venue)):
             self.warn(f"The assessment is out of date. {stale}")
 
         from inference.evaluation.services import evaluate
@@ -43,17 +45,17 @@ class Command(PeerlensCommand):
             "Predicting whether a review agrees with the decision. Under each figure is its 95% interval.\n\n"
         )
         for key, subset in report["reviews"].items():
-            title = f"{shown.SUBSETS[key]} ({subset['reviews']:,})"
-            self._table(title, shown.METRICS.values(), shown.method_rows(subset))
+            title = f"{display.SUBSETS[key]} ({subset['reviews']:,})"
+            self._table(title, display.METRICS.values(), display.method_rows(subset))
             if subset["curve"]:
                 points = (
                     f"{point['share']:.0%}: {point['accuracy']['value']:.3f}" for point in subset["curve"]
                 )
                 self.say(f"Accuracy by the share of graded reviews used: {', '.join(points)}")
-            self.say(shown.verdict(subset) + "\n\n")
+            self.say(display.verdict(subset) + "\n\n")
         for key, subset in report["decisions"].items():
-            title = f"{shown.PAPER_SUBSETS[key]} ({subset['papers']:,})"
-            self._table(title, ["Right, by the cut", "Right, by slots"], shown.decision_rows(subset))
+            title = f"{display.PAPER_SUBSETS[key]} ({subset['papers']:,})"
+            self._table(title, ["Right, by the cut", "Right, by slots"], display.decision_rows(subset))
             self.say()
 
     def _table(self, title: str, columns: Iterable[str], rows: list[dict[str, Any]]) -> None:

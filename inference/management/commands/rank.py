@@ -6,8 +6,8 @@ from django.core.management.base import CommandParser
 from inference.bopa.result import DEFAULT_TIME_LIMIT
 from inference.bopa.standings import expected_wrong
 from inference.ranking.options import Method, Options
+from inference.ranking.selectors import Ranking
 from inference.ranking.services import rank
-from inference.ranking.shown import Ranking
 from jobs.commands import PeerlensCommand, positive_int
 from venues.access import Viewer
 from venues.services import get_venue

@@ -3,9 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from inference.management.commands.rank import add_sampling_arguments
-from inference.ranking.reviews import rank_reviews
+from inference.ranking.reviews import rank_reviews, review_ranking_for
 from inference.ranking.store import convergence_failure
-from inference.ranking.tables import review_ranking_table
 from jobs.commands import PeerlensCommand
 from venues.access import Viewer
 from venues.services import get_venue
@@ -22,9 +21,13 @@ class Command(PeerlensCommand):
         venue = get_venue(given["venue"])
         with self.progress() as progress:
             run = rank_reviews(venue, given["seed"], given["time_limit"], progress)
-        rows = list(review_ranking_table(Viewer.operator(venue)).rows)
+        ranking = review_ranking_for(Viewer.operator(venue))
+        rows, names = (
+            ranking.reviews() if ranking else [],
+            dict(venue.reviews.values_list("pk", "external_id")),
+        )
         self.say(f"Ranked {len(rows):,} graded reviews. The lowest:")
-        for review, rank, _, low, high, *_ in rows[:-11:-1]:
-            self.say(f"  {review}: rank {rank} (90%: {low} to {high})")
+        for row in rows[:-11:-1]:
+            self.say(f"  {names[row.review]}: rank {row.rank} (90%: {row.rank_lo} to {row.rank_hi})")
         if failure := convergence_failure(run):
             self.warn(failure)

@@ -2,7 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from inference.ranking.shown import Ranking, Row
+from inference.ranking.selectors import RankedPaper, Ranking
+from inference.ranking.services import check_slots
 from inference.ranking.what_if import Changes, Exclusion, rank_without, require_ranking
 from jobs.commands import PeerlensCommand, positive_int
 from jobs.errors import UserError
@@ -22,6 +23,10 @@ class Command(PeerlensCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         viewer = Viewer.operator(get_venue(given["venue"]))
         before, names = require_ranking(viewer), (given["without_review"], given["without_reviewer"])
+        if given["slots"]:
+            check_slots(viewer.venue, given["slots"])
+        if stale := before.stale():
+            self.warn(f"The ranking is out of date. {stale}")
         run = before.run
         if any(names):
             with self.progress() as progress:
@@ -43,5 +48,5 @@ class Command(PeerlensCommand):
             self.warn(after.failure())
 
 
-def _standing(row: Row | None) -> str:
+def _standing(row: RankedPaper | None) -> str:
     return f"rank {row.rank}, {row.p_accept:.0%}" if row else "unranked"

@@ -1,24 +1,24 @@
 """The pages that area chairs share with chairs: the ranking, one paper, and the PDF."""
 
+from operator import itemgetter
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from django.contrib import messages
-from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from inference.models.ranking import ReviewerEstimate
-from inference.ranking.listing import MARKS, Listing, whole_number
 from inference.ranking.panels import panels_of
+from inference.ranking.paper_filter import SUBSETS, PaperFilter, area_chairs, whole_number
 from inference.ranking.plots import rank_interval
-from inference.ranking.shown import Ranking, ranking_for
+from inference.ranking.selectors import Ranking, ranking_for
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_area_chairs
-from venues.models import Relation, Role
 from venues.paging import page_of
 from venues.search import tracks
 
@@ -41,37 +41,29 @@ def table(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     ranking = requested_ranking(request, viewer)
     if ranking is None:
         return render(request, "ranking/none.html")
-    listing, unranked = Listing.parse(request.GET), ranking.unranked_ids()
+    chosen, unranked = PaperFilter.parse(request.GET), ranking.unranked_ids()
     context = {
         "ranking": ranking,
-        "listing": listing,
-        "marks": MARKS.items(),
+        "paper_filter": chosen,
+        "marks": SUBSETS.items(),
         "tracks": tracks(viewer),
-        "area_chairs": _area_chairs(viewer),
+        "area_chairs": sorted(
+            ((member.pk, str(member)) for member in area_chairs(viewer)), key=itemgetter(1)
+        ),
         "counts": {
             name: int((ranking.visible & ranking.columns[name]).sum()) for name in ("grey", "disagrees")
         }
         | {"ranked": int(ranking.visible.sum()), "unranked": len(unranked)},
-        "headings": _headings(listing.sort),
+        "headings": _headings(chosen.sort),
     }
-    if listing.show == "unranked":
-        matching = np.fromiter(listing.papers(viewer).values_list("pk", flat=True), int)
+    if chosen.show == "unranked":
+        matching = np.fromiter(chosen.papers(viewer).values_list("pk", flat=True), int)
         page = page_of(request, np.intersect1d(unranked, matching).tolist())
         context["unranked"] = viewer.papers().filter(pk__in=page.object_list).order_by("pk")
     else:
-        page = page_of(request, listing.places(ranking))
-        context["entries"] = _entries(ranking, np.asarray(page.object_list), listing.sort == "rank")
+        page = page_of(request, chosen.places(ranking))
+        context["entries"] = _entries(ranking, np.asarray(page.object_list), chosen.sort == "rank")
     return render(request, "ranking/table.html", context | {"page": page})
-
-
-def _area_chairs(viewer: Viewer) -> list[tuple[int, str]]:
-    if not viewer.is_chair:
-        return []
-    duties = Relation.objects.filter(viewer.paper_filter("paper_id"), kind=Relation.Kind.AREA_CHAIR)
-    members = viewer.venue.members.filter(
-        Exists(duties.filter(member=OuterRef("pk"))), role__in=[Role.CHAIR, Role.AREA_CHAIR]
-    )
-    return sorted(((member.pk, str(member)) for member in members), key=lambda option: option[1])
 
 
 def _headings(sort: str) -> dict[str, dict[str, str]]:
@@ -88,16 +80,18 @@ def _headings(sort: str) -> dict[str, dict[str, str]]:
 def _entries(ranking: Ranking, places: np.ndarray, in_rank_order: bool) -> list[dict[str, Any]]:
     rows = ranking.rows(places)
     papers = ranking.viewer.papers().in_bulk([row.paper for row in rows])
-    scores: dict[int, list[float | None]] = {pk: [] for pk in papers}
+    scores: dict[int, list[float]] = {pk: [] for pk in papers}
     reviews = ranking.viewer.reviews().filter(paper__in=papers, score__isnull=False).order_by("-score")
     for paper, score in reviews.values_list("paper_id", "score"):
-        scores[paper].append(score)
+        scores[paper].append(score or 0.0)
     ranks_before = [rows[0].rank - 1, *(row.rank for row in rows)] if rows else []
     return [
         {
             "row": row,
             "paper": papers[row.paper],
             "scores": scores[row.paper],
+            "mean_score": fmean(scores[row.paper]) if scores[row.paper] else None,
+            "scores_changed": not row.was_ranked_on(scores[row.paper]),
             "interval": rank_interval(row, ranking),
             "follows_line": in_rank_order and before <= ranking.slots < row.rank,
         }
@@ -123,8 +117,10 @@ def paper(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 @for_area_chairs
 def pdf(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    ranking = requested_ranking(request, viewer)
-    rows = ranking.rows(Listing.parse(request.GET).places(ranking)) if ranking else []
+    chosen = PaperFilter.parse(request.GET)
+    recipient = chosen.recipient(viewer)
+    ranking = requested_ranking(request, viewer.writing_for(recipient) if recipient else viewer)
+    rows = ranking.rows(chosen.places(ranking)) if ranking else []
     if ranking is None or not 0 < len(rows) <= MAX_PDF_PAPERS:
         messages.warning(
             request,
@@ -134,7 +130,7 @@ def pdf(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect(f"{reverse('ranking:table', args=[viewer.venue.slug])}?{request.GET.urlencode()}")
     from inference.ranking.pdf import panels_pdf  # matplotlib is slow to import
 
-    content = panels_pdf(ranking, panels_of(ranking, rows))
+    content = panels_pdf(ranking, panels_of(ranking, rows), chosen.describe())
     audit.record(viewer, audit.Action.EXPORTED, "The ranking's panels, as a PDF")
     disposition = content_disposition_header(True, f"{viewer.venue.slug}-ranking.pdf")
     return HttpResponse(content, content_type="application/pdf", headers={"Content-Disposition": disposition})

@@ -1,24 +1,23 @@
 """The chairs' pages: starting a run, the venue's summary, the reviewers and the ranked reviews."""
 
 import numpy as np
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Count, F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from inference.bopa.standings import expected_wrong
-from inference.models.ranking import ReviewerEstimate
 from inference.models.runs import Run
 from inference.ranking import plots
 from inference.ranking.forms import RankForm
 from inference.ranking.jobs import start_ranking, start_review_ranking
 from inference.ranking.reviews import review_ranking_for
-from inference.ranking.shown import ranking_for
+from inference.ranking.selectors import ranking_for, reviewer_estimates
 from inference.ranking.views.papers import requested_ranking
-from inference.runs import latest_run, stale_reason
+from inference.runs import latest_run
 from venues import audit
 from venues.access import Viewer
+from venues.forms import errors_shown_on
 from venues.guards import for_chairs
-from venues.models import Review
 from venues.paging import page_of
 
 SPREADS = {
@@ -40,7 +39,8 @@ def start(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     initial = (last.settings if last else {}) | {"slots": viewer.venue.slots}
     form = RankForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
-        return redirect("job", viewer.venue.slug, start_ranking(viewer, form.options).pk)
+        with errors_shown_on(form):
+            return redirect("job", viewer.venue.slug, start_ranking(viewer, form.options).pk)
     return render(request, "ranking/start.html", {"form": form})
 
 
@@ -71,12 +71,7 @@ def reviewers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     orders = list(REVIEWER_ORDERS)[0 if has_leniency else 2 :]
     chosen = request.GET.get("order", "")
     chosen = chosen if chosen in orders else orders[0]
-    estimates = ReviewerEstimate.objects.filter(run=ranking.run).select_related("member")
-    if not viewer.sees_all_papers:
-        # Someone who reviewed only the viewer's conflicts would give themselves away by being listed.
-        hidden = Review.objects.filter(paper__in=viewer.conflicted_paper_ids, reviewer__isnull=False)
-        seen = viewer.reviews().filter(reviewer=OuterRef("member"), score__isnull=False)
-        estimates = estimates.exclude(Q(member__in=hidden.values("reviewer")) & ~Exists(seen))
+    estimates = reviewer_estimates(ranking)
     page = page_of(request, estimates.order_by(REVIEWER_ORDERS[chosen][1], "pk"))
     reviews = viewer.reviews().filter(reviewer__in=[e.member_id for e in page], score__isnull=False)
     loads = dict(reviews.values_list("reviewer_id").annotate(Count("pk")))
@@ -92,7 +87,7 @@ def reviewers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         for e in page
     ]
     if entries:
-        audit.record_glance(viewer, "Reviewers' leniency and precision")
+        audit.record_identities_seen(viewer, "Reviewers' leniency and precision")
     context = {
         "ranking": ranking,
         "page": page,
@@ -112,14 +107,12 @@ def reviews(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if ranked is None:
         return render(request, "ranking/reviews.html")
     page = page_of(request, np.arange(ranked.size)[::-1])
-    rows = ranked.rows(np.asarray(page.object_list))
-    found = viewer.reviews().select_related("paper").in_bulk([row.paper for row in rows])
+    rows = ranked.reviews(np.asarray(page.object_list))
+    found = viewer.reviews().select_related("paper").in_bulk([row.review for row in rows])
     context = {
         "ranked": ranked,
         "page": page,
-        "entries": [
-            (found[row.paper], row, 1 - row.p_accept, plots.rank_interval(row, ranked)) for row in rows
-        ],
-        "stale": stale_reason(ranked.run, uses_grades=True),
+        "entries": [(found[row.review], row, plots.rank_interval(row, ranked)) for row in rows],
+        "stale": ranked.stale(),
     }
     return render(request, "ranking/reviews.html", context)

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST
 
 from inference.ranking.forms import ExclusionForm
 from inference.ranking.jobs import start_what_if
-from inference.ranking.listing import whole_number
-from inference.ranking.services import set_slots
-from inference.ranking.shown import Ranking, ranking_for
+from inference.ranking.paper_filter import whole_number
+from inference.ranking.selectors import Ranking, ranking_for
+from inference.ranking.services import check_slots, set_slots
 from inference.ranking.what_if import Changes, Exclusion, visible_reviewers, what_ifs
 from venues import audit
 from venues.access import Viewer
@@ -22,12 +22,13 @@ def ask(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if ranking is None:
         return render(request, "ranking/none.html")
     if slots := whole_number(request.GET.get("slots")):
+        check_slots(viewer.venue, slots)
         other = Ranking.of(viewer, ranking.run, slots)
         return _compare(request, ranking, other, f"With {slots:,} slots")
     review = viewer.reviews().filter(pk=whole_number(request.GET.get("review")) or 0).first()
     reviewer = visible_reviewers(viewer).filter(pk=whole_number(request.GET.get("reviewer")) or 0).first()
     if reviewer:
-        audit.record_glance(viewer, "A reviewer's id, for a what-if")
+        audit.record_identities_seen(viewer, "A reviewer's id, for a what-if")
     initial = {"reviews": review and review.external_id, "reviewers": reviewer and reviewer.external_id}
     form = ExclusionForm(viewer, request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():

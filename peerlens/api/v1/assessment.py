@@ -6,16 +6,17 @@ from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from inference.assessment import jobs, shown
+from inference.assessment import jobs, selectors
 from inference.assessment.forms import ENCODERS, AssessForm
 from inference.assessment.model_files import check_size, keep_model_file
 from inference.assessment.options import MAX_SEED
 from inference.evaluation import jobs as evaluation_jobs
-from inference.evaluation.shown import latest_evaluation, why_outdated
+from inference.evaluation.selectors import latest_evaluation, one_sided_warning
 from inference.models.assessment import ModelFile
 from inference.models.runs import Run
 from inference.ranking.evaluation import ranking_evaluation
 from inference.runs import latest_run
+from inference.staleness import stale_reason
 from jobs.models import Job
 from peerlens.api.errors import require_valid
 from peerlens.api.fields import Input, row_id, texts
@@ -54,7 +55,11 @@ def get_assessment(viewer: Viewer) -> dict[str, Any]:
     run = latest_run(viewer.venue, Run.Kind.ASSESSMENT)
     if run is None:
         raise Http404
-    notes = {"summary": shown.summary(run), "stale": shown.why_stale(run), "warnings": shown.warnings(run)}
+    notes = {
+        "summary": selectors.summary(run),
+        "stale": stale_reason(run),
+        "warnings": selectors.warnings(run),
+    }
     return {"run": run, **notes}
 
 
@@ -94,7 +99,7 @@ def upload_model(viewer: Viewer, file: UploadedFile) -> ModelFile:
 @operation(CHAIRS, JobSerializer, status=202)
 def train_model(viewer: Viewer) -> Job:
     """Train a model for the next edition"""
-    shown.current_assessment(viewer.venue)
+    selectors.current_assessment(viewer.venue)
     return jobs.start_saving_model(viewer)
 
 
@@ -112,6 +117,7 @@ class EvaluationSerializer(serializers.Serializer):
     )
     stale = serializers.CharField()
     ranking = texts(help_text="The ranking against the decisions, as lines of text.")
+    warnings = texts()
 
 
 @operation(CHAIRS, EvaluationSerializer)
@@ -120,8 +126,9 @@ def get_evaluation(viewer: Viewer) -> dict[str, Any]:
     run, ranking = latest_evaluation(viewer), ranking_evaluation(viewer)
     return {
         "assessment": run and run.diagnostics,
-        "stale": why_outdated(run) if run else "",
+        "stale": stale_reason(run) if run else "",
         "ranking": ranking.lines() if ranking else [],
+        "warnings": list(filter(None, [one_sided_warning(viewer)])),
     }
 
 

@@ -11,7 +11,6 @@ from crowd.peers import feedback, mail, rules
 from crowd.peers.forms import TermsForm
 from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Person, Stage, progress_of
-from inference.exports.writers import write_csv
 from jobs.models import Job
 from peerlens.api.errors import require_valid
 from peerlens.api.fields import Input, optional_choice, optional_text
@@ -21,6 +20,7 @@ from peerlens.api.v1.jobs import JobSerializer
 from venues import audit
 from venues.access import Viewer
 from venues.downloads import attachment
+from venues.table_writers import write_csv
 
 
 class NewCommitteeBatch(ReviewChoice):
@@ -63,7 +63,7 @@ class StageQuery(Input):
 def list_asked_people(viewer: Viewer, pk: int, stage: str) -> list[Person]:
     """List who was asked to grade, and how far they are"""
     batch = _batch(viewer, pk)
-    audit.record_glance(viewer, f"Saw who was asked to grade in {batch.name}")
+    audit.record_identities_seen(viewer, f"Saw who was asked to grade in {batch.name}")
     return [person for person in progress_of(viewer, batch).people if stage in ("", person.stage)]
 
 

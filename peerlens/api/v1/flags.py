@@ -4,12 +4,12 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
+from desk.attention import actions, report
+from desk.attention.jobs import bring_flags_up_to_date
 from grading.rubric import CRITERIA
-from inference.attention import actions, report
-from inference.attention.flags import visible_flags
-from inference.attention.jobs import bring_flags_up_to_date
+from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
-from peerlens.api.fields import Input, optional_choice, optional_text
+from peerlens.api.fields import Input, optional_choice, optional_text, texts
 from peerlens.api.operations import AREA_CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
 from venues.access import Viewer
@@ -45,6 +45,7 @@ class FlagChange(Input):
 class AttentionSerializer(serializers.Serializer):
     open = serializers.DictField(child=serializers.IntegerField(), help_text="Open flags by kind.")
     refreshing = JobSerializer(allow_null=True, help_text="Until it is done, the flags are out of date.")
+    stale = texts(help_text="The kinds of flag that come from a run which is out of date, and why.")
 
 
 @operation(AREA_CHAIRS, AttentionSerializer)
@@ -54,7 +55,8 @@ def get_attention(viewer: Viewer) -> dict[str, Any]:
     After a change, a large venue's flags are brought up to date by a job.
     """
     job = bring_flags_up_to_date(viewer.venue)
-    return {"open": report.count_kinds(report.search_flags(viewer)), "refreshing": job}
+    counts = report.count_kinds(report.search_flags(viewer))
+    return {"open": counts, "refreshing": job, "stale": report.stale_notices(viewer, counts)}
 
 
 @operation(AREA_CHAIRS, FlagSerializer, takes=FlagQuery, paged=True)

@@ -4,13 +4,15 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
+from desk.exports.grade_tables import GRADER_FIGURES
+from grading.counts import count_grades_of, visible_graders
 from grading.grades import set_exclusion, visible_grades, with_unused_because
 from grading.models import Grade, Grader
-from inference.assessment.tables import GRADER_FIGURES, count_grades_of, visible_graders
 from inference.models.assessment import GraderAssessment
+from inference.models.runs import Run
+from peerlens.api.bodies import page_of
 from peerlens.api.fields import Input, optional_text
 from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
-from peerlens.api.wire import page_of
 from venues.access import Viewer
 
 
@@ -91,7 +93,7 @@ class GraderSerializer(serializers.ModelSerializer):
         return self.counts.get(grader.pk, 0)
 
 
-@operation(CHAIRS, GraderSerializer, paged=True)
+@operation(CHAIRS, GraderSerializer, paged=True, shows=Run.Kind.ASSESSMENT)
 def list_graders(viewer: Viewer) -> QuerySet[Grader]:
     """List graders with their bias and reliability"""
     return visible_graders(viewer).select_related("assessment").order_by("external_id")

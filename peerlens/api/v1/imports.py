@@ -13,12 +13,12 @@ from peerlens.api.operations import CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
 from venues import audit
 from venues.access import Viewer
-from venues.importers.choices import Choices
-from venues.importers.decisions import MEANINGS
-from venues.importers.scales import PRESETS
 from venues.imports.jobs import start_import, start_preview
 from venues.imports.uploads import basis_of, store_upload
 from venues.models.uploads import Upload
+from venues.parsers.choices import Choices
+from venues.parsers.decisions import MEANINGS
+from venues.parsers.scales import PRESETS
 
 
 class Files(Input):

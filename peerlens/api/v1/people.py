@@ -42,7 +42,7 @@ class PersonChange(Input):
 @operation(CHAIRS, PersonSerializer, takes=PeopleQuery, paged=True)
 def list_people(viewer: Viewer, q: str, role: str) -> QuerySet[Member]:
     """List people"""
-    audit.record_glance(viewer, "Opened the list of people")
+    audit.record_identities_seen(viewer, "Opened the list of people")
     return people.search_members(viewer, q, role)
 
 
@@ -102,7 +102,7 @@ class NewRelation(Input):
 @operation(CHAIRS, RelationSerializer, takes=RelationQuery, paged=True)
 def list_relations(viewer: Viewer, q: str, relation: str) -> QuerySet[Relation]:
     """List authors, conflicts and assignments"""
-    audit.record_glance(viewer, "Opened the list of conflicts and assignments")
+    audit.record_identities_seen(viewer, "Opened the list of conflicts and assignments")
     return people.search_relations(viewer, q, relation)
 
 

@@ -13,7 +13,7 @@ from crowd.peers import feedback, queue, rules
 from grading.forms import MAX_TEXT, RECOMMENDATIONS, GradeForm
 from grading.models import Grade
 from grading.rubric import BEST, CRITERIA, QUOTED, WORST
-from grading.shown import show_review
+from grading.shown_review import show_review
 from grading.wording import rubric_for
 from inference.models.attention import RevisionRequest
 from peerlens.api.errors import require_valid

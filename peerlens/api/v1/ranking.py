@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.http import Http404
@@ -8,19 +8,23 @@ from rest_framework import serializers
 
 from inference.bopa.result import DEFAULT_TIME_LIMIT
 from inference.models.ranking import ReviewerEstimate
+from inference.models.runs import Run
 from inference.ranking import jobs, what_if
-from inference.ranking.listing import MARKS, SORTS, Listing
 from inference.ranking.options import MAX_SEED, MAX_TIME_LIMIT, Method, Options
-from inference.ranking.reviews import review_ranking_for
-from inference.ranking.shown import Ranking, Row, ranking_for
+from inference.ranking.paper_filter import SORTS, SUBSETS, PaperFilter
+from inference.ranking.reviews import RankedReview, review_ranking_for
+from inference.ranking.selectors import RankedPaper, Ranking, ranking_for, reviewer_estimates
 from jobs.models import Job
+from peerlens.api.bodies import page_of
 from peerlens.api.fields import Input, Number, optional_choice, optional_text, texts
 from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
 from peerlens.api.v1.runs import RunSerializer
-from peerlens.api.wire import page_of
 from venues import audit
 from venues.access import Viewer
+from venues.models import Paper
+
+R = TypeVar("R", bound=Ranking)
 
 
 class RankingSerializer(serializers.Serializer):
@@ -69,33 +73,41 @@ class RankedPaperSerializer(PlaceSerializer):
     n_reviews = serializers.IntegerField()
     grey = serializers.BooleanField(help_text="In the grey zone.")
     disagrees = serializers.BooleanField(help_text="The mean score would decide otherwise.")
+    status = serializers.SerializerMethodField(help_text="As it is now, so `withdrawn` if it has left since.")
 
     @cached_property
     def ids(self) -> dict[int, str]:
         return _own_ids(self.context["viewer"].papers(), [row.paper for row in page_of(self)])
 
-    def get_paper_id(self, row: Row) -> str:
+    @cached_property
+    def statuses(self) -> dict[int, str]:
+        return dict(Paper.objects.filter(pk__in=self.ids).values_list("pk", "status"))
+
+    def get_paper_id(self, row: RankedPaper) -> str:
         return self.ids[row.paper]
+
+    def get_status(self, row: RankedPaper) -> str:
+        return self.statuses[row.paper]
 
 
 class RankQuery(Input):
     q = optional_text("A paper's id, or words in its title.")
     track = optional_text()
-    show = optional_choice([mark for mark in MARKS.items() if mark[0] != "unranked"])
+    show = optional_choice([mark for mark in SUBSETS.items() if mark[0] != "unranked"])
     sort = serializers.ChoiceField([sign + name for name in SORTS for sign in ("", "-")], default="rank")
     slots = serializers.IntegerField(
         min_value=1, max_value=10**6, default=None, help_text="See the chances under another quota."
     )
 
 
-@operation(AREA_CHAIRS, RankedPaperSerializer, takes=RankQuery, paged=True)
-def list_ranked_papers(viewer: Viewer, q: str, slots: int | None, **listing: Any) -> list[Row]:
+@operation(AREA_CHAIRS, RankedPaperSerializer, takes=RankQuery, paged=True, shows=Run.Kind.RANKING)
+def list_ranked_papers(viewer: Viewer, q: str, slots: int | None, **listing: Any) -> list[RankedPaper]:
     """List the ranked papers
 
     The ranks close over your conflicts, which leave no gap.
     """
     ranking = _found(ranking_for(viewer, slots))
-    return ranking.rows(Listing(words=q, **listing).places(ranking))
+    return ranking.rows(PaperFilter(words=q, **listing).places(ranking))
 
 
 class ReviewerEstimateSerializer(serializers.ModelSerializer):
@@ -107,33 +119,31 @@ class ReviewerEstimateSerializer(serializers.ModelSerializer):
         fields += ["precision", "precision_low", "precision_high"]
 
 
-@operation(CHAIRS, ReviewerEstimateSerializer, paged=True)
+@operation(CHAIRS, ReviewerEstimateSerializer, paged=True, shows=Run.Kind.RANKING)
 def list_reviewer_estimates(viewer: Viewer) -> QuerySet[ReviewerEstimate]:
     """List reviewers' leniency and precision"""
-    estimates = ReviewerEstimate.objects.filter(
-        run=_found(ranking_for(viewer)).run, member__in=what_if.visible_reviewers(viewer)
-    )
-    audit.record_glance(viewer, "Reviewers' leniency and precision")
-    return estimates.select_related("member").order_by("member_id")
+    estimates = reviewer_estimates(_found(ranking_for(viewer)))
+    audit.record_identities_seen(viewer, "Reviewers' leniency and precision")
+    return estimates.order_by("member_id")
 
 
 class RankedReviewSerializer(PlaceSerializer):
     review_id = serializers.SerializerMethodField()
-    mean_grade = serializers.FloatField(source="mean_score")
-    n_grades = serializers.IntegerField(source="n_reviews")
+    mean_grade = serializers.FloatField()
+    n_grades = serializers.IntegerField()
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        return _own_ids(self.context["viewer"].reviews(), [row.paper for row in page_of(self)])
+        return _own_ids(self.context["viewer"].reviews(), [row.review for row in page_of(self)])
 
-    def get_review_id(self, row: Row) -> str:
-        return self.ids[row.paper]
+    def get_review_id(self, row: RankedReview) -> str:
+        return self.ids[row.review]
 
 
-@operation(CHAIRS, RankedReviewSerializer, paged=True)
-def list_ranked_reviews(viewer: Viewer) -> list[Row]:
+@operation(CHAIRS, RankedReviewSerializer, paged=True, shows=Run.Kind.REVIEW_RANKING)
+def list_ranked_reviews(viewer: Viewer) -> list[RankedReview]:
     """List the graded reviews, best first"""
-    return _found(review_ranking_for(viewer)).rows()
+    return _found(review_ranking_for(viewer)).reviews()
 
 
 @operation(CHAIRS, JobSerializer, status=202)
@@ -173,7 +183,7 @@ def start_what_if(viewer: Viewer, reviews: list[str], reviewers: list[str]) -> J
     return jobs.start_what_if(viewer, what_if.Exclusion.named(viewer, reviews, reviewers))
 
 
-@operation(CHAIRS, ChangeSerializer, paged=True)
+@operation(CHAIRS, ChangeSerializer, paged=True, shows=Run.Kind.RANKING)
 def list_what_if_changes(viewer: Viewer, pk: int) -> list[what_if.Change]:
     """List the papers that a what-if of yours moves"""
     ranking = _found(ranking_for(viewer))
@@ -184,7 +194,7 @@ def list_what_if_changes(viewer: Viewer, pk: int) -> list[what_if.Change]:
     return changes.at(changes.places)
 
 
-def _found(ranking: Ranking | None) -> Ranking:
+def _found(ranking: R | None) -> R:
     if ranking is None:
         raise Http404
     return ranking

@@ -1,38 +1,42 @@
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from inference.attention import actions, report
-from inference.attention.flags import visible_flags
-from inference.attention.jobs import bring_flags_up_to_date
+from desk.attention import actions, report
+from desk.attention.jobs import bring_flags_up_to_date
+from inference.assessment.figures import ReviewFigures, figures_by_review
 from inference.models.assessment import ReviewAssessment
 from inference.models.attention import Flag, RevisionRequest
+from inference.models.runs import Run
 from jobs.errors import UserError
+from peerlens.api.bodies import page_of
 from peerlens.api.fields import Input, optional_choice, optional_text
 from peerlens.api.operations import AREA_CHAIRS, operation
 from peerlens.api.v1.people import PersonSerializer
 from venues.access import Viewer
 from venues.models import Member, Review
 
-BEFORE_GRADES = ("p_agrees", "entropy")
-
 
 class FiguresSerializer(serializers.ModelSerializer):
     """From the latest assessment. On your own review, all that grades could move is null."""
 
+    weak = serializers.BooleanField(
+        allow_null=True, help_text="Probably below 2.5, overall or on a criterion."
+    )
+    stale = serializers.CharField(help_text="What has happened to this review since. Empty if nothing has.")
+
     class Meta:
         model = ReviewAssessment
-        fields = [*BEFORE_GRADES, "conformity", "conformity_sd", "n_grades", "quality", "quality_sd"]
-        fields += ["quality_low", "quality_high", "weak", "criteria", "text_quality"]
+        fields = ReviewFigures._fields
         extra_kwargs = {name: {"allow_null": True} for name in fields}
 
-    def to_representation(self, row: ReviewAssessment) -> dict[str, Any]:
-        figures = super().to_representation(row)
-        if row.review_id in self.context["viewer"].own_review_ids:
-            return {name: figures[name] if name in BEFORE_GRADES else None for name in figures}
-        return figures
+    def to_representation(self, row: Any) -> dict[str, Any]:
+        return {name: getattr(row, name, "") for name in self.Meta.fields}
 
 
 class ReviewSerializer(serializers.ModelSerializer):
@@ -40,11 +44,20 @@ class ReviewSerializer(serializers.ModelSerializer):
     paper_id = serializers.CharField(source="paper.external_id")
     words = serializers.IntegerField(source="text.words")
     flags = serializers.SlugRelatedField[Flag](slug_field="kind", many=True, read_only=True)
-    figures = FiguresSerializer(source="assessment", allow_null=True)
+    figures = serializers.SerializerMethodField()
 
     class Meta:
         model = Review
         fields = ["id", "review_id", "paper_id", "score", "confidence", "words", "flags", "figures"]
+
+    @cached_property
+    def assessed(self) -> dict[int, ReviewFigures]:
+        return figures_by_review(self.context["viewer"], [review.pk for review in page_of(self)])
+
+    @extend_schema_field(FiguresSerializer(allow_null=True))
+    def get_figures(self, review: Review) -> Mapping[str, Any] | None:
+        figures = self.assessed.get(review.pk)
+        return FiguresSerializer().to_representation(figures) if figures else None
 
 
 class RevisionRequestSerializer(serializers.ModelSerializer):
@@ -66,10 +79,10 @@ class ReviewInFullSerializer(ReviewSerializer):
         fields = [*ReviewSerializer.Meta.fields, "text", "remarks", "ratings", "revision_requests"]
 
     def get_remarks(self, review: Review) -> str:
-        return review.remarks.body if review.remarks and self.context["viewer"].is_chair else ""
+        return self.context["viewer"].remarks_of(review)
 
     def get_ratings(self, review: Review) -> list[str]:
-        return [] if review.pk in self.context["viewer"].own_review_ids else review.ratings
+        return self.context["viewer"].ratings_of(review)
 
 
 class ReviewQuery(Input):
@@ -83,17 +96,17 @@ class Message(Input):
     message = serializers.CharField(max_length=actions.MAX_MESSAGE)
 
 
-@operation(AREA_CHAIRS, ReviewSerializer, takes=ReviewQuery, paged=True)
+@operation(AREA_CHAIRS, ReviewSerializer, takes=ReviewQuery, paged=True, shows=Run.Kind.ASSESSMENT)
 def list_reviews(viewer: Viewer, q: str, in_text: bool, track: str, order: str) -> QuerySet[Review]:
     """List reviews with their figures and flags"""
     reviews = report.search_reviews(viewer, q, track, in_text=in_text)
-    return _with_figures(viewer, report.in_order(viewer, reviews, order))
+    return _with_current_flags(viewer, report.in_order(viewer, reviews, order))
 
 
 @operation(AREA_CHAIRS, ReviewInFullSerializer)
 def get_review(viewer: Viewer, pk: int) -> Review:
     """Read a review with its text"""
-    return get_object_or_404(_with_figures(viewer, viewer.reviews()), pk=pk)
+    return get_object_or_404(_with_current_flags(viewer, viewer.reviews()), pk=pk)
 
 
 @operation(AREA_CHAIRS, PersonSerializer)
@@ -116,7 +129,6 @@ def request_revision(viewer: Viewer, pk: int, message: str) -> RevisionRequest:
     return actions.request_revision(viewer, get_object_or_404(viewer.reviews(), pk=pk), message)
 
 
-def _with_figures(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Review]:
+def _with_current_flags(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Review]:
     bring_flags_up_to_date(viewer.venue)
-    flags = Prefetch("flags", visible_flags(viewer).exclude(state=Flag.State.DISMISSED).order_by("priority"))
-    return reviews.prefetch_related("paper", "text", "assessment", flags)
+    return report.with_flags(viewer, reviews)

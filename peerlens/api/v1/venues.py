@@ -5,14 +5,14 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
+from desk import editions
+from desk.forms import RubricForm
+from desk.steps import Step, steps
 from grading.rubric import DEFAULT_RUBRIC
 from grading.wording import grading_has_started, reword_rubric, rubric_for
 from peerlens.api.errors import require_valid
 from peerlens.api.fields import Input, Mapped, optional_choice, optional_text
 from peerlens.api.operations import ANY_ACCOUNT, CHAIRS, COMMITTEE, operation
-from peerlens.desk import editions
-from peerlens.desk.forms import RubricForm
-from peerlens.desk.steps import Step, steps
 from peerlens.models import ApiToken
 from venues import audit
 from venues.access import Viewer, memberships
@@ -79,9 +79,10 @@ def get_venue(viewer: Viewer) -> Viewer:
 @operation(CHAIRS, VenueSerializer, takes=VenueChange)
 def change_venue(viewer: Viewer, **changes: Any) -> Viewer:
     """Change a venue's name or slots"""
-    for name, value in changes.items():
-        setattr(viewer.venue, name, value)
-    viewer.venue.save(update_fields=list(changes))
+    venue = viewer.venue
+    editions.change_settings(
+        venue, name=changes.get("name", venue.name), slots=changes.get("slots", venue.slots)
+    )
     return viewer
 
 

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from desk.editions import delete_venue, require_nothing_owed
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
-from peerlens.desk.editions import delete_venue, require_nothing_owed
 from venues.services import get_venue
 
 

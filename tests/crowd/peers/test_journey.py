@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from crowd import batches
 from crowd.models import Batch
 from crowd.peers import feedback
+from desk.attention.actions import request_revision
 from grading.grades import usable_grades
-from inference.attention.actions import request_revision
 from tests.support.browser import PHONE, assert_accessible, finish_job, open_link
 from tests.support.factories import run_jobs, viewer_of
 from tests.support.peers import grade_all, links_in, make_committee

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from crowd import syncing
 from crowd.models import Batch
+from desk.attention.actions import request_revision
 from grading.grades import usable_grades
 from grading.models import Draft, Grade
 from grading.rubric import CRITERIA, QUOTED
-from inference.attention.actions import request_revision
 from tests.support.factories import client_of, store_text, viewer_of
 from tests.support.peers import grade_all, held, make_committee
 from venues.models import AuditEntry, Paper, Relation, Review

@@ -6,11 +6,11 @@ from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from desk.exports.catalog import write_export
 from grading.grades import exclude_grade, grader_for, usable_grades
 from grading.imports.service import import_grades
 from grading.models import Grade, Grader
 from grading.rubric import CRITERIA
-from inference.exports.catalog import write_export
 from jobs.errors import UserError
 from jobs.models import Job
 from tests.support.exports import PLAIN, as_csv, as_xlsx, load, operator, sources

@@ -2,9 +2,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from desk.exports.grade_tables import graders_table
+from desk.exports.review_tables import reviews_table
 from inference.assessment.options import Options
 from inference.assessment.services import assess
-from inference.assessment.tables import graders_table, reviews_table
 from jobs.models import Job
 from tests.inference.assessment.venues import as_dicts, simulated_venue
 from tests.support.factories import client_of, make_grade, make_member, relate, run_jobs, viewer_of

@@ -1,10 +1,10 @@
 import pytest
 
 from inference.assessment.options import Options
-from inference.assessment.selection import select_reviews
 from inference.assessment.services import assess
 from inference.ranking.options import Options as RankingOptions
 from inference.ranking.services import rank
+from inference.selection import select_reviews
 from jobs.errors import UserError
 from tests.inference.assessment.venues import simulated_venue
 from tests.support.factories import (

@@ -4,16 +4,17 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from desk.exports.grade_tables import graders_table
 from grading.grades import exclude_grade
 from inference.assessment import encoding
 from inference.assessment.jobs import start_assessment
 from inference.assessment.options import Options
 from inference.assessment.quality import current_quality_sd
+from inference.assessment.selectors import review_panel, warnings
 from inference.assessment.services import assess, assess_now
-from inference.assessment.shown import review_panel, warnings, why_stale
-from inference.assessment.tables import graders_table
 from inference.models.assessment import ModelFile, ReviewAssessment, TextVectors
 from inference.pgpr.encoders import Encoder
+from inference.staleness import stale_reason
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.runner import run_job
@@ -67,7 +68,7 @@ def test_grades_move_conformity_but_not_p_agrees_and_excluded_ones_do_not_count(
     run, before = assess(venue, PLAIN), exported(venue)
     good, poor = venue.reviews.order_by("pk")[:2]
     grades = [make_grade(review, rating) for review, rating in [(good, 4), (poor, 1)] * 2]
-    assert "Grades have changed" in why_stale(run)
+    assert "Grades have changed" in stale_reason(run)
     assess(venue, PLAIN)
     after = exported(venue)
     assert [row["p_agrees"] for row in after.values()] == [row["p_agrees"] for row in before.values()]
@@ -178,6 +179,6 @@ def test_without_the_encoder_assess_says_so_and_carries_on(tmp_path):
 def test_a_change_to_the_history_makes_a_run_stale():
     earlier = simulated_venue("then", 0, papers=3)
     run = assess(simulated_venue("now", 1, papers=3), Options(["then"], encoder="none"))
-    assert why_stale(run) == ""
+    assert stale_reason(run) == ""
     mark_changed(earlier)
-    assert "earlier edition" in why_stale(run)
+    assert "earlier edition" in stale_reason(run)

@@ -2,8 +2,8 @@
 
 from random import Random
 
+from desk.exports.review_tables import reviews_table
 from grading.grades import Answers, grader_for, record_grade
-from inference.assessment.tables import reviews_table
 from peerlens.demo.conference import simulate, simulate_graders
 from tests.support.factories import make_paper, make_review, make_venue
 from venues.access import Viewer

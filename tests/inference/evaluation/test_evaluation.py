@@ -8,9 +8,9 @@ from django.urls import reverse
 from inference.assessment.loading import load_venue
 from inference.assessment.options import Options
 from inference.assessment.services import assess
+from inference.evaluation.display import METHODS
 from inference.evaluation.report import score_decisions
 from inference.evaluation.services import evaluate
-from inference.evaluation.shown import METHODS
 from inference.pgpr.baselines import mean_score_rule
 from inference.pgpr.data import Edition
 from jobs.errors import UserError

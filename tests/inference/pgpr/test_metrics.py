@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from inference.metrics import calibration_bins
 from inference.pgpr import baselines
 from inference.pgpr.data import Edition
-from inference.pgpr.metrics import Bootstrap, calibration_curve
+from inference.pgpr.metrics import Bootstrap
 
 
 def test_scores_match_a_case_worked_by_hand():
@@ -13,7 +14,7 @@ def test_scores_match_a_case_worked_by_hand():
     expected = {"accuracy": 2 / 5, "precision": 2 / 4, "recall": 2 / 3, "f1": 4 / 7, "auc": 2.5 / 6}
     expected["calibration"] = (0.05 + 0.3 + 0.75 + 0.75) / 5
     assert {name: score.value for name, score in scores.items()} == pytest.approx(expected)
-    assert calibration_curve(probability, label)[1] == (0.65, 0.5, 2)
+    assert calibration_bins(probability, label)[1] == (0.65, 0.5, 2)
 
 
 def test_intervals_count_papers_not_reviews():

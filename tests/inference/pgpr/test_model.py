@@ -10,7 +10,7 @@ from inference.pgpr.data import Grades
 from inference.pgpr.explain import CAUSES, OWN_TEXT, explain
 from inference.pgpr.model import Learner, Model, learn_from_decisions
 from inference.pgpr.model_file import Source, TrainedModel
-from inference.pgpr.provenance import paper_marks, same_venue
+from inference.pgpr.provenance import paper_hashes, same_venue
 from jobs.errors import UserError
 from tests.inference.pgpr.editions import accuracy, edition, graded, of_texts, with_telling_text
 
@@ -99,7 +99,7 @@ def test_odd_venues_give_finite_results(texts):
 def test_a_saved_model_predicts_as_its_history_did():
     venue, earlier = with_telling_text(edition(1), 1), with_telling_text(edition(2), 2)
     trained = TrainedModel(
-        learn_from_decisions([earlier], START), "e", [Source("a", paper_marks([("1", 3, "", 0)]))]
+        learn_from_decisions([earlier], START), "e", [Source("a", paper_hashes([("1", 3, "", 0)]))]
     )
     loaded = TrainedModel.from_bytes(trained.to_bytes())
     predicted = Learner(venue, [], loaded.model).before_grades()
@@ -120,7 +120,7 @@ def test_files_that_are_not_models_are_refused():
 def test_a_venue_is_recognised_under_new_ids_or_edited_text_and_another_is_not():
     def marks(seed, prefix="", wording="A"):
         scores = np.random.default_rng(seed).integers(1, 6, 90)
-        return paper_marks(
+        return paper_hashes(
             (f"{prefix}{n // 3}", s, f"{wording} {seed} {n}", 500) for n, s in enumerate(scores)
         )
 

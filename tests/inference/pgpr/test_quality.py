@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.pgpr_data import simulated_grades
-from inference.pgpr.agreement import krippendorff_alpha, measure_agreement
+from inference.metrics import krippendorff_alpha
+from inference.pgpr.agreement import measure_agreement
 from inference.pgpr.data import Grades, means
 from inference.pgpr.quality import estimate_quality
 from inference.pgpr.text_quality import learn_text_quality

@@ -7,10 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from pypdf import PdfReader
 
+from desk.exports.paper_tables import ranking_table
 from inference.models.runs import Run
 from inference.ranking.options import Options
 from inference.ranking.services import rank
-from inference.ranking.tables import ranking_table
 from tests.support.factories import (
     client_of,
     make_member,

@@ -4,6 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from desk.exports.paper_tables import ranking_table
 from inference.models.assessment import ReviewAssessment
 from inference.models.ranking import ReviewerEstimate, StoredStandings
 from inference.models.runs import Run
@@ -11,10 +12,9 @@ from inference.ranking.evaluation import ranking_evaluation
 from inference.ranking.jobs import start_ranking
 from inference.ranking.options import Options
 from inference.ranking.reviews import rank_reviews, review_ranking_for
+from inference.ranking.selectors import accept_chances, ranking_for
 from inference.ranking.services import rank
-from inference.ranking.shown import accept_chances, ranking_for
 from inference.ranking.store import renumber_standings
-from inference.ranking.tables import ranking_table
 from jobs.errors import UserError
 from jobs.models import Job
 from tests.support.factories import (

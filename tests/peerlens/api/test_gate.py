@@ -12,7 +12,7 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
 from jobs.errors import UserError
-from peerlens.api import gate
+from peerlens.api import authentication
 from peerlens.api.pages import openapi_document
 from peerlens.api.tokens import MOST_TOKENS, create_token
 from peerlens.models import ApiToken
@@ -115,7 +115,7 @@ def test_calls_are_throttled_by_account_until_the_next_minute(chair, venue, sett
 
 
 def test_wrong_tokens_are_throttled_without_locking_out_right_ones(chair, monkeypatch, one_minute):
-    monkeypatch.setattr(gate, "WRONG_TOKENS_A_MINUTE", 2)
+    monkeypatch.setattr(authentication, "WRONG_TOKENS_A_MINUTE", 2)
     assert [whoami("wrong").status_code for _ in range(3)] == [401, 401, 429]
     chair.get("")
 

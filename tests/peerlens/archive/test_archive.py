@@ -13,7 +13,7 @@ from django.test import Client
 from crowd import batches, decisions, syncing
 from crowd.channels.link import address
 from crowd.models import Payment
-from inference.exports.catalog import EXPORTS, write_export
+from desk.exports.catalog import EXPORTS, write_export
 from jobs.errors import UserError
 from peerlens.archive import MANIFEST, adjustments
 from peerlens.archive.contents import LEFT_OUT, archived_fields, archived_models, foreign_keys, is_secret

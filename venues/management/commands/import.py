@@ -6,13 +6,13 @@ from typing import Any
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.access import Viewer
-from venues.importers.choices import Choices
-from venues.importers.containers.sources import Source
-from venues.importers.decisions import MEANINGS
-from venues.importers.scales import PRESETS, split_levels
 from venues.imports.report import report
 from venues.imports.service import preview_import, run_import
 from venues.models import Venue
+from venues.parsers.choices import Choices
+from venues.parsers.containers.sources import Source
+from venues.parsers.decisions import MEANINGS
+from venues.parsers.scales import PRESETS, split_levels
 from venues.services import check_slug
 
 

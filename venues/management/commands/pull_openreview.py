@@ -9,7 +9,7 @@ from typing import Any
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.files import private_file
-from venues.importers.pull import LEGACY_URL, URL, Login, Puller
+from venues.parsers.pull import LEGACY_URL, URL, Login, Puller
 
 
 class Command(PeerlensCommand):

@@ -1,0 +1,1 @@
+"""What chairs do with the results: the attention report, decisions, exports, and the venue itself."""

@@ -1,0 +1,86 @@
+"""What the report, the list of reviews and a review's page show to a viewer."""
+
+from collections.abc import Collection
+
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+
+from inference.assessment.figures import with_quality
+from inference.flags.selectors import visible_flags
+from inference.models.attention import Flag
+from inference.models.runs import Run
+from inference.runs import latest_run
+from inference.staleness import latest_stale_reason
+from venues.access import Viewer
+from venues.models import Review
+from venues.search import paper_matches
+
+ORDERS = {
+    "quality": ("Lowest quality first", "assessment__quality"),
+    "entropy": ("Model least sure first", "-assessment__entropy"),
+    "length": ("Shortest first", "text__words"),
+}
+
+
+def search_flags(
+    viewer: Viewer, *, state: str = Flag.State.OPEN, words: str = "", track: str = "", criterion: str = ""
+) -> QuerySet[Flag]:
+    flags = visible_flags(viewer).filter(state=state)
+    if words:
+        papers = viewer.papers().filter(paper_matches(words))
+        flags = flags.filter(Q(paper__in=papers) | Q(review__in=viewer.reviews().filter(external_id=words)))
+    if track:
+        flags = flags.filter(paper__track=track)
+    return flags.filter(criteria__contains=criterion) if criterion else flags
+
+
+def count_kinds(flags: QuerySet[Flag]) -> dict[str, int]:
+    return dict(flags.order_by("kind").values_list("kind").annotate(Count("pk")))
+
+
+def of_kind(flags: QuerySet[Flag], kind: str) -> QuerySet[Flag]:
+    """With no kind: all but dissent, which is a list of its own."""
+    chosen = flags.filter(kind=kind) if kind else flags.exclude(kind=Flag.Kind.DISSENT)
+    return chosen.order_by("priority", "pk")
+
+
+def with_subjects(flags: QuerySet[Flag]) -> QuerySet[Flag]:
+    scores = Prefetch("paper__reviews", Review.objects.filter(removed=False).order_by("pk"))
+    return flags.prefetch_related("review", "paper", scores)
+
+
+def search_reviews(
+    viewer: Viewer, words: str = "", track: str = "", *, in_text: bool = False
+) -> QuerySet[Review]:
+    reviews = viewer.reviews()
+    if words:
+        found = Q(paper__in=viewer.papers().filter(paper_matches(words))) | Q(external_id=words)
+        reviews = reviews.filter(found | Q(text__body__icontains=words) if in_text else found)
+    return reviews.filter(paper__track=track) if track else reviews
+
+
+def in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> QuerySet[Review]:
+    if order not in ORDERS:
+        return reviews.order_by("pk")
+    _, field = ORDERS[order]
+    if order == "quality":
+        reviews = reviews.filter(Exists(with_quality(viewer).filter(pk=OuterRef("pk"))))
+    if field.lstrip("-").startswith("assessment"):
+        # Only the latest run's figures are kept. Naming it lets the database use their index.
+        reviews = reviews.filter(assessment__run=latest_run(viewer.venue, Run.Kind.ASSESSMENT))
+    return reviews.filter(**{f"{field.lstrip('-')}__isnull": False}).order_by(field, "pk")
+
+
+def with_flags(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Review]:
+    """For a list of reviews: `review.flags.all()` are then the viewer's that nobody has dismissed."""
+    flags = visible_flags(viewer).exclude(state=Flag.State.DISMISSED).order_by("priority")
+    return reviews.prefetch_related("paper", "text", Prefetch("flags", flags))
+
+
+def stale_notices(viewer: Viewer, kinds: Collection[str]) -> list[str]:
+    """For those of these kinds of flag that come from a run which is out of date."""
+    runs = {Flag.Kind.WEAK: Run.Kind.ASSESSMENT, Flag.Kind.GREY_ZONE: Run.Kind.RANKING}
+    return [
+        f"“{kind.label}” comes from the latest {run}. {reason}"
+        for kind, run in runs.items()
+        if kind in kinds and (reason := latest_stale_reason(viewer.venue, run))
+    ]

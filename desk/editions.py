@@ -1,0 +1,119 @@
+"""A venue's beginning and end."""
+
+import secrets
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from crowd.channels import channel_of
+from crowd.models import Task
+from crowd.syncing import due
+from grading.wording import rubric_for, store_wording
+from inference.ranking.services import set_slots
+from jobs.errors import UserError
+from jobs.models import Job
+from jobs.progress import Progress, silent
+from jobs.queue import Lane
+from jobs.registry import Outcome, handles
+from jobs.runner import start_job
+from venues import audit
+from venues.access import Viewer
+from venues.bulk import chunks
+from venues.models import Account, Member, Role, Venue
+from venues.services import add_member, create_venue
+
+PIECE = 500
+
+
+@transaction.atomic
+def open_venue(account: Account, slug: str, name: str) -> Venue:
+    """Create a venue, with the account's owner as its chair."""
+    if not account.creates_venues or not account.email:
+        raise UserError("Your account cannot create venues. The site's operator can allow it.")
+    venue = create_venue(slug, name)
+    chair = Viewer(venue, Role.CHAIR, add_member(venue, account.email, Role.CHAIR), account)
+    audit.record(chair, audit.Action.CHANGED_ACCESS, "Created the venue and became its chair")
+    return venue
+
+
+@transaction.atomic
+def start_next_edition(viewer: Viewer, slug: str, name: str) -> Venue:
+    """Carry over the chairs, the rubric, the scale and the import settings. The model follows `previous`."""
+    old = viewer.venue
+    venue = create_venue(slug, name, simulated=old.simulated)
+    venue.previous, venue.import_settings = old, old.import_settings
+    venue.levels, venue.cut, venue.cut_is_borderline = old.levels, old.cut, old.cut_is_borderline
+    venue.save()
+    store_wording(venue, rubric_for(old).wording())
+    Member.objects.bulk_create(
+        Member(venue=venue, external_id=chair.email, email=chair.email, name=chair.name, role=Role.CHAIR)
+        for chair in old.members.filter(role=Role.CHAIR).exclude(email="")
+    )
+    audit.record(viewer, audit.Action.CHANGED_DATA, f"Started the next edition, {slug}")
+    return venue
+
+
+@transaction.atomic
+def change_settings(venue: Venue, *, name: str, slots: int | None) -> None:
+    set_slots(venue, slots)
+    venue.name = name
+    venue.save(update_fields=["name"])
+
+
+@transaction.atomic
+def retire_venue(venue: Venue) -> None:
+    """Shut everyone out at once, and leave the slow deletion to a job."""
+    require_nothing_owed(venue)
+    venue.members.update(role=Role.NONE)
+    venue.slug = f"deleted-{secrets.token_hex(8)}"
+    venue.save()
+    start_job("delete-venue", "Delete a venue", {"venue": venue.pk})
+
+
+def require_nothing_owed(venue: Venue) -> None:
+    for batch in due().filter(venue=venue):
+        if channel_of(batch).outside and not batch.restored:
+            raise UserError(
+                f"{batch.name} is still open, or has work to collect or pay. Stop and sync it first."
+            )
+
+
+def delete_venue(venue: Venue, progress: Progress = silent) -> None:
+    """Remove a venue with all that it stores and the accounts that only it knew. If stopped, run it again."""
+    venue.members.update(role=Role.NONE)
+    on_sqlite = connection.vendor == "sqlite"
+    if on_sqlite:
+        _pragma("secure_delete=ON")  # or the text would linger in the file's free pages
+    # The large tables go in pieces: one statement would pass SQLite's limits, and hold up other venues.
+    large: list[QuerySet[Any]] = [
+        Task.objects.filter(batch__venue=venue),
+        venue.grades.all(),
+        venue.reviews.all(),
+        venue.texts.all(),
+        venue.papers.all(),
+    ]
+    for rows in large:
+        pks = list(rows.values_list("pk", flat=True))
+        for done, some in enumerate(chunks(pks, PIECE)):
+            progress(f"Deleting {rows.model._meta.verbose_name_plural}", done * PIECE, len(pks))
+            rows.model.objects.filter(pk__in=some).only("pk").delete()
+    with transaction.atomic():
+        Job.objects.filter(venue_id=venue.pk).delete()
+        venue.delete()
+        unknown = Account.objects.filter(creates_venues=False, guest_of=None)
+        unknown.exclude(email__in=Member.objects.values("email")).delete()
+    if on_sqlite and not connection.in_atomic_block:
+        _pragma("wal_checkpoint(TRUNCATE)")
+
+
+@handles("delete-venue", Lane.FIT)
+def _delete(job: Job, progress: Progress) -> Outcome:
+    if venue := Venue.objects.filter(pk=job.params["venue"]).first():
+        delete_venue(venue, progress)
+    return Outcome()
+
+
+def _pragma(setting: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA {setting}")

@@ -1,0 +1,63 @@
+"""The tables with a row for each review."""
+
+from collections.abc import Iterator
+
+from grading.counts import count_by, countable_grades
+from grading.rubric import CRITERIA
+from inference.assessment.figures import ReviewFigures, figures_by_review
+from inference.flags.selectors import flags_by_review
+from inference.ranking.reviews import review_ranking_for
+from venues.access import Viewer
+from venues.bulk import chunks
+from venues.tables import Cell, Table
+
+MODEL_FIGURES = ("p_agrees", "entropy", "conformity", "conformity_sd")
+QUALITY_FIGURES = ("quality", "quality_sd", "quality_low", "quality_high")
+RANK_FIGURES = ("rank", "mean_rank", "rank_lo", "rank_hi", "mean_grade", "n_grades", "ess", "rhat")
+
+
+def reviews_table(viewer: Viewer) -> Table:
+    columns = ["review_id", "paper_id", "score", *MODEL_FIGURES, "quality", "quality_sd", "n_grades", "flags"]
+    columns += ["quality_lo", "quality_hi", "text_quality", *(f"quality_{key}" for key in CRITERIA)]
+    return Table(columns, _review_rows(viewer))
+
+
+def review_ranking_table(viewer: Viewer) -> Table:
+    """The graded reviews, best first."""
+    ranking, names = review_ranking_for(viewer), dict(viewer.reviews().values_list("pk", "external_id"))
+    rows = [
+        [names[row.review], *(round(getattr(row, column), 6) for column in RANK_FIGURES)]
+        for row in (ranking.reviews() if ranking else [])
+    ]
+    return Table(("review_id", *RANK_FIGURES), rows)
+
+
+def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
+    flags, n_grades = flags_by_review(viewer), count_by(countable_grades(viewer), "review_id")
+    scale = viewer.venue.scale if viewer.venue.cut is not None else None
+    reviews = viewer.reviews().order_by("pk").values_list("pk", "external_id", "paper__external_id", "score")
+    for chunk in chunks(reviews):
+        assessed = figures_by_review(viewer, [pk for pk, *_ in chunk])
+        for pk, review, paper, score in chunk:
+            figures = assessed.get(pk, ReviewFigures())
+            quality = [getattr(figures, name) for name in QUALITY_FIGURES]
+            yield [
+                review,
+                paper,
+                None if score is None or scale is None else _as_written(scale.label(score)),
+                *(getattr(figures, name) for name in MODEL_FIGURES),
+                *quality[:2],
+                n_grades.get(pk, 0) if viewer.sees_grades_of(pk) else None,
+                ";".join(flags.get(pk, ())),
+                *quality[2:],
+                figures.text_quality,
+                *((figures.criteria or {}).get(key, {}).get("mean") for key in CRITERIA),
+            ]
+
+
+def _as_written(label: str) -> Cell:
+    try:
+        number = float(label)
+    except ValueError:
+        return label
+    return int(number) if number.is_integer() else number

@@ -1,0 +1,30 @@
+"""Counting grades and listing graders, as far as a viewer may."""
+
+from collections.abc import Iterable
+
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+
+from grading.grades import USABLE, usable_grades, visible_to
+from grading.models import Grade, Grader
+from venues.access import Viewer
+
+
+def count_by(grades: QuerySet[Grade], field: str) -> dict[int, int]:
+    return dict(grades.values_list(field).annotate(count=Count("pk")).order_by())
+
+
+def countable_grades(viewer: Viewer) -> QuerySet[Grade]:
+    """Counting a grade that the viewer cannot see would give away who graded the viewer's own review."""
+    return usable_grades(viewer.venue).filter(visible_to(viewer))
+
+
+def visible_graders(viewer: Viewer) -> QuerySet[Grader]:
+    """Those with a grade that the viewer may see."""
+    # Not EXISTS, which PostgreSQL answers by reading all of the venue's grades.
+    one = Grade.objects.filter(visible_to(viewer), grader=OuterRef("pk")).values("pk")[:1]
+    return viewer.venue.graders.alias(one_grade=Subquery(one)).filter(one_grade__isnull=False)
+
+
+def count_grades_of(viewer: Viewer, graders: Iterable[Grader]) -> dict[int, int]:
+    """`countable_grades` for a page of the venue's graders, without a scan of the venue."""
+    return count_by(Grade.objects.filter(USABLE, visible_to(viewer), grader__in=list(graders)), "grader_id")

@@ -1,0 +1,132 @@
+"""An assessment in words and pictures, for pages, jobs and the command line alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.db.models import F, Q
+from django.template.defaultfilters import pluralize
+
+from grading.rubric import CRITERIA
+from inference.assessment.figures import ReviewFigures, figures_by_review, with_quality
+from inference.assessment.plots import RANGES, Axis, bin_counts, histogram
+from inference.models.assessment import ReviewAssessment
+from inference.models.runs import Run
+from inference.pgpr.data import MIDDLE_GRADE
+from inference.pgpr.vectors import NO_ENCODER
+from inference.runs import latest_run
+from inference.staleness import stale_reason
+from jobs.errors import UserError
+from venues.access import Viewer
+from venues.models import Review, Venue
+
+GRADE_AXIS = Axis(*RANGES["quality"])
+LENGTH_BIAS = 0.6  # A rank correlation with length above this earns a warning.
+LISTED = 8
+
+
+def current_assessment(venue: Venue) -> Run:
+    if run := latest_run(venue, Run.Kind.ASSESSMENT):
+        return run
+    raise UserError(f"{venue.name} has not been assessed yet. Assess it first.")
+
+
+def summary(run: Run) -> str:
+    """Without counts of this venue's reviews, which a chair with a conflict must not see."""
+    found = run.diagnostics
+    papers = found["decided_papers"]
+    sources = [
+        f"{intcomma(papers)} earlier decision{pluralize(papers)}" if papers else "no earlier decisions"
+    ]
+    sources.append("the grades" if found["grades"] else "no grades")
+    if found["encoder"] != NO_ENCODER:
+        return f"Assessed from the scores and the text, with {' and '.join(sources)}."
+    later = " The text is being read, and this result will then be replaced." if found["awaits_text"] else ""
+    return f"Assessed from the scores and counted features, with {' and '.join(sources)}.{later}"
+
+
+def warnings(run: Run) -> list[str]:
+    found, agreement = list(run.diagnostics["notes"]), run.diagnostics["agreement"]
+    if agreement["signal"] is False:
+        found.append(
+            "The grades carry no signal: graders agree with each other no more than shuffled grades would. "
+            "No review is called weak on its overall quality."
+        )
+    elif agreement["signal"] is None and run.diagnostics["grades"]:
+        found.append("Too few reviews have two grades to tell whether graders agree.")
+    if (agreement["length_correlation"] or 0) > LENGTH_BIAS:
+        found.append("Grades follow the reviews' length closely. Graders may be rewarding length itself.")
+    if not run.diagnostics["converged"]:
+        found.append("EM stopped before it had converged, so conformity is approximate.")
+    return found
+
+
+def overview(viewer: Viewer, run: Run) -> dict[str, Any]:
+    """The run's stored totals, less what this viewer may not see, and the reviews at its extremes."""
+    rows = ReviewAssessment.objects.filter(run=run).select_related("review__paper")
+    conflicted = Q(review__in=Review.objects.filter(paper__in=viewer.conflicted_paper_ids))
+    hidden = {"p_agrees": conflicted, "quality": Q(review__in=viewer.hidden_grade_review_ids)}
+    histograms = {}
+    for figure, which in hidden.items():
+        withheld = bin_counts(figure, ReviewAssessment.objects.filter(which).values_list(figure, flat=True))
+        counts = [n - less for n, less in zip(run.diagnostics["histograms"][figure], withheld, strict=True)]
+        histograms[figure] = histogram(figure, counts)
+    shown = rows.filter(viewer.paper_filter("review__paper_id"), review__removed=False)
+    graded = list((rows & with_quality(viewer)).order_by("quality")[:LISTED])
+    figures = figures_by_review(viewer, [row.pk for row in graded])
+    estimated = shown.filter(viewer.grade_filter("review"), text_quality__isnull=False)
+    return {
+        "reviews": run.diagnostics["reviews"] - ReviewAssessment.objects.filter(conflicted).count(),
+        "histograms": histograms,
+        "least_sure": shown.filter(entropy__isnull=False).order_by("-entropy")[:LISTED],
+        "lowest_graded": [(row, figures[row.pk], _quality_plot(figures[row.pk])) for row in graded],
+        "lowest_estimated": estimated.filter(text_read=F("review__text__digest")).order_by("text_quality")[
+            :LISTED
+        ],
+    }
+
+
+@dataclass(frozen=True)
+class ReviewPanel:
+    """For `assessment/review.html`."""
+
+    figures: ReviewFigures
+    quality_plot: dict[str, float] | None
+    criteria: list[dict[str, Any]]
+    causes: list[dict[str, Any]]
+    sentences: list[dict[str, Any]]
+    stale: str = ""
+
+
+def review_panel(review: Review, viewer: Viewer | None = None) -> ReviewPanel | None:
+    """Without a viewer, as the command line would see it."""
+    row = ReviewAssessment.objects.filter(review=review).select_related("run").first()
+    if row is None:
+        return None
+    figures = figures_by_review(viewer or Viewer.operator(review.venue), [review.pk])[review.pk]
+    criteria = [
+        found
+        | {
+            "name": key.capitalize(),
+            "plot": GRADE_AXIS.interval(found["mean"], found["low"], found["high"], MIDDLE_GRADE),
+        }
+        for key in CRITERIA
+        if (found := (figures.criteria or {}).get(key))
+    ]
+    names, reach = row.run.diagnostics["causes"], max([1.0, *(abs(effect) for _, effect in row.causes)])
+    causes = [
+        {"name": names[cause], "effect": effect, "bar": Axis(-reach, reach).bar(effect)}
+        for cause, effect in row.causes
+        if abs(effect) >= 0.005
+    ]
+    spans = row.sentences if row.text_read == review.text.digest else []
+    sentences = [{"text": review.text.body[start:end], "effect": effect} for start, end, effect in spans]
+    return ReviewPanel(
+        figures, _quality_plot(figures), criteria, causes, sentences, figures.stale or stale_reason(row.run)
+    )
+
+
+def _quality_plot(row: ReviewFigures) -> dict[str, float] | None:
+    if row.quality is None or row.quality_low is None or row.quality_high is None:
+        return None
+    return GRADE_AXIS.interval(row.quality, row.quality_low, row.quality_high, MIDDLE_GRADE)

@@ -1,0 +1,1 @@
+"""The checks that raise flags on reviews and papers. What chairs do about them is in `desk.attention`."""

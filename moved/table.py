@@ -1,0 +1,77 @@
+"""Every released name that has moved, with where it is now. New code uses the new name.
+
+"old.module": "new.module"                  a module, or a package with all that it holds
+"old.module:name": "new.module:name"        a function, class or constant; the old module is as released
+"new.module:Class.old": "new"               an attribute of a class
+"""
+
+MOVED = {
+    # The desk
+    "peerlens.desk": "desk",
+    "peerlens.desk.forms:errors_shown_on": "venues.forms:errors_shown_on",
+    "inference.attention": "desk.attention",
+    "inference.attention.actions:open_requests_for": "inference.flags.revision_requests:open_requests_for",
+    "inference.attention.actions:set_exclusion": "grading.grades:set_exclusion",
+    "inference.exports": "desk.exports",
+    "inference.exports.table": "venues.tables",
+    "inference.exports.writers": "venues.table_writers",
+    "inference.exports.tables": "desk.exports.grade_tables",
+    "inference.exports.tables:decisions_table": "desk.exports.paper_tables:decisions_table",
+    "inference.assessment.tables": "desk.exports.review_tables",
+    "inference.assessment.tables:count_by": "grading.counts:count_by",
+    "inference.assessment.tables:count_grades_of": "grading.counts:count_grades_of",
+    "inference.assessment.tables:countable_grades": "grading.counts:countable_grades",
+    "inference.assessment.tables:visible_graders": "grading.counts:visible_graders",
+    "inference.assessment.tables:graders_table": "desk.exports.grade_tables:graders_table",
+    "inference.assessment.tables:GRADER_FIGURES": "desk.exports.grade_tables:GRADER_FIGURES",
+    "inference.ranking.tables": "desk.exports.paper_tables",
+    "inference.ranking.tables:review_ranking_table": "desk.exports.review_tables:review_ranking_table",
+    "inference.management.commands.export": "desk.management.commands.export",
+    # Flags
+    "inference.attention.findings": "inference.flags.findings",
+    "inference.attention.flags": "inference.flags.refreshing",
+    "inference.attention.flags:flags_by_review": "inference.flags.selectors:flags_by_review",
+    "inference.attention.flags:text_flagged_review_ids": "inference.flags.selectors:text_flagged_review_ids",
+    "inference.attention.flags:visible_flags": "inference.flags.selectors:visible_flags",
+    "inference.attention.grade_checks": "inference.flags.grade_checks",
+    "inference.attention.rank_checks": "inference.flags.rank_checks",
+    "inference.attention.score_checks": "inference.flags.score_checks",
+    "inference.attention.text_checks": "inference.flags.text_checks",
+    "inference.models.attention:Flag.tone": "colour",
+    # Runs
+    "inference.assessment.loading:Loaded": "inference.assessment.loading:LoadedVenue",
+    "inference.assessment.selection": "inference.selection",
+    "inference.assessment.shown": "inference.assessment.selectors",
+    "inference.assessment.shown:why_stale": "inference.staleness:stale_reason",
+    "inference.evaluation.shown": "inference.evaluation.display",
+    "inference.evaluation.shown:conflicts_of": "inference.evaluation.selectors:conflicts_of",
+    "inference.evaluation.shown:evaluable_assessment": "inference.evaluation.selectors:evaluable_assessment",
+    "inference.evaluation.shown:latest_evaluation": "inference.evaluation.selectors:latest_evaluation",
+    "inference.evaluation.shown:left_out": "inference.evaluation.selectors:digest_of_papers",
+    "inference.pgpr.agreement:krippendorff_alpha": "inference.metrics:krippendorff_alpha",
+    "inference.pgpr.metrics:CALIBRATION_BINS": "inference.metrics:CALIBRATION_BINS",
+    "inference.pgpr.metrics:calibration_curve": "inference.metrics:calibration_bins",
+    "inference.bopa.comparison:CALIBRATION_BINS": "inference.metrics:CALIBRATION_BINS",
+    "inference.pgpr.provenance:Marks": "inference.pgpr.provenance:PaperHashes",
+    "inference.pgpr.provenance:paper_marks": "inference.pgpr.provenance:paper_hashes",
+    "inference.ranking.listing": "inference.ranking.paper_filter",
+    "inference.ranking.listing:Listing": "inference.ranking.paper_filter:PaperFilter",
+    "inference.ranking.listing:MARKS": "inference.ranking.paper_filter:SUBSETS",
+    "inference.ranking.shown": "inference.ranking.selectors",
+    "inference.ranking.shown:Row": "inference.ranking.selectors:RankedPaper",
+    "inference.runs:stale_reason": "inference.staleness:stale_reason",
+    # Venues, grading and the API
+    "grading.shown": "grading.shown_review",
+    "peerlens.api.gate": "peerlens.api.authentication",
+    "peerlens.api.wire": "peerlens.api.bodies",
+    "venues.audit:record_glance": "venues.audit:record_identities_seen",
+    "venues.bulk:BATCH": "venues.bulk:CHUNK_SIZE",
+    "venues.bulk:batches": "venues.bulk:chunks",
+    "venues.guards:stating": "venues.guards:with_access_rule",
+    "venues.importers": "venues.parsers",
+    "venues.signin:spend": "venues.signin:use_link",
+    # No longer used
+    "inference.attention.text_checks:SENTENCE_END": "peerlens.retired:SENTENCE_END",
+    "inference.evaluation.shown:why_outdated": "peerlens.retired:why_outdated",
+    "peerlens.api.v1.reviews:BEFORE_GRADES": "peerlens.retired:BEFORE_GRADES",
+}

@@ -1,1 +1,0 @@
-"""The pages from which a chair runs a venue."""

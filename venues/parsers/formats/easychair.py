@@ -1,0 +1,200 @@
+"""EasyChair's conference data download, as CSV files or as the sheets of a workbook."""
+
+import re
+from dataclasses import dataclass
+
+from jobs.errors import UserError
+from venues.parsers import fields
+from venues.parsers.bundle import Bundle
+from venues.parsers.cells import quoted, squash
+from venues.parsers.containers.text import Unrecognised
+from venues.parsers.records import PaperRecord, PersonRecord, ReviewRecord
+from venues.parsers.tables import Layout, Row, Table
+
+REVIEW_HEADER = [
+    "#", "submission #", "member #", "member name", "number", "version", "text", "scores", "total score",
+    "reviewer first name", "reviewer last name", "reviewer email", "reviewer person #", "date", "time",
+    "attachment?",
+]  # fmt: skip
+HEADING = re.compile(
+    r"^[ \t]*\(([A-Z][^a-z()\n]*(?:\([^a-z()\n]*\)[^a-z()\n]*)?)\)|\(((?i:confidential remarks)[^()]*)\)",
+    re.M,
+)
+# A line may well start with "(SVM)". A longer word is taken for a heading, which at worst hides some text.
+LONGEST_ACRONYM = 4
+MEMBER = {"member": "member#", "name": "membername"}
+PAPER = {"paper": "submission#"}
+NAMED = {"person": "person#", "first": "firstname", "last": "lastname", "email": "email"}
+
+
+def split_sections(text: str, untitled: str = "Review") -> dict[str, str]:
+    """EasyChair puts all of a review's text fields in one cell, confidential remarks included."""
+    starts = [
+        (found.start(), found.end(), fields.heading(name))
+        for found in HEADING.finditer(text)
+        if len(name := found[1] or found[2]) > LONGEST_ACRONYM
+        or fields.is_private(name)
+        or fields.is_public(name)
+    ]
+    sections: dict[str, str] = {}
+    ends = [start for start, _, _ in starts] + [len(text)]
+    for (_, start, name), end in zip([(0, 0, untitled), *starts], ends, strict=True):
+        if body := text[start:end].strip():
+            sections[name] = f"{sections[name]}\n\n{body}" if name in sections else body
+    return sections
+
+
+def _scores(row: Row) -> dict[str, str]:
+    scores = {}
+    for line in filter(str.strip, row.text("scores").splitlines()):
+        found = re.fullmatch(r"(.+?):\s*([-+−–]?\s?\d.*)", line.strip()) or re.fullmatch(r"(.+):(.*)", line)
+        if not found:
+            raise UserError(f'{row.where}: the scores hold {quoted(line)}, which is not "Name: number".')
+        scores[found[1].strip()] = found[2].strip()
+    return scores
+
+
+def _member(row: Row, bundle: Bundle, role: str = "reviewer") -> str:
+    name = row.text("name") or row.text("first", "last")
+    return bundle.add_person(
+        PersonRecord(f"member-{row.needed_id('member')}", row.email(), name, role), row.where
+    )
+
+
+def _person(row: Row, bundle: Bundle, role: str) -> str:
+    """Subreviewers and authors go by "person #", which is not the same series as "member #"."""
+    key = f"person-{number}" if (number := row.id("person")) else ""
+    # One person may give another address on each paper, so the address is only a second name for them.
+    address = "" if key in bundle.people else row.email("address")
+    return bundle.add_person(PersonRecord(key, address, row.text("first", "last"), role), row.where)
+
+
+@dataclass(slots=True)
+class _Version:
+    number: int
+    review: ReviewRecord
+
+
+def read_reviews(table: Table, bundle: Bundle) -> None:
+    if "supersed" in table.sheet.name.lower():
+        raise Unrecognised(f"{table.sheet.where}: holds earlier versions of reviews.")
+    latest: dict[str, _Version] = {}
+    superseded: list[ReviewRecord] = []
+    for row in table:
+        paper, member = row.needed_id("paper"), _member(row, bundle)
+        writer = _person(row, bundle, "reviewer") or member
+        # The row's own "#" may change with each version; the review's number on its paper does not.
+        key = f"{paper}-{row.needed_id('number')}"
+        review = ReviewRecord(row.where, paper, key, writer, "" if writer == member else member)
+        scores = _scores(row)
+        scored = set(map(squash, scores))
+        texts = split_sections(row.text("text"))
+        for name in [name for name in texts if squash(name) in scored]:  # one field may have both
+            texts[f"{name} text"] = texts.pop(name)
+            bundle.field(f"{name} text").aliases.add(name)
+        bundle.add_review(review, scores | texts)
+        version = _Version(int(row.id("version")) if row.id("version").isdecimal() else 0, review)
+        other = latest.setdefault(key, version)
+        if other.number != version.number:
+            older, latest[key] = sorted([other, version], key=lambda each: each.number)
+            superseded.append(older.review)
+    for review in superseded:
+        bundle.skip(review.where, "a later version of this review is in the file", review.paper)
+    dropped = set(map(id, superseded))
+    bundle.reviews = [review for review in bundle.reviews if id(review) not in dropped]
+
+
+def _header_of_bare_reviews(row: list[str]) -> list[str] | None:
+    if len(row) in (15, 16) and all(row[place].isdecimal() for place in (0, 1, 2, 4, 5)) and ":" in row[7]:
+        return [name for name in REVIEW_HEADER if len(row) == 16 or name != "total score"]
+    return None
+
+
+def read_submissions(table: Table, bundle: Bundle) -> None:
+    for row in table:
+        deleted = squash(row.text("deleted")) in ("yes", "true", "1") or "✔" in row.text("deleted")
+        paper = PaperRecord(
+            row.needed_id("paper"), row.get("title"), row.get("track"), row.get("decision"), deleted
+        )
+        bundle.add_paper(paper, row.where)
+
+
+def read_committee(table: Table, bundle: Bundle) -> None:
+    for row in table:
+        role = squash(row.text("role"))
+        ours = (
+            "area_chair"
+            if role.startswith(("senior", "associate"))
+            else "chair"
+            if "chair" in role
+            else "reviewer"
+        )
+        bundle.person_aliases[f"person-{row.id('person')}"] = _member(row, bundle, ours)
+
+
+def read_authors(table: Table, bundle: Bundle) -> None:
+    for row in table:
+        bundle.relate(row.needed_id("paper"), _person(row, bundle, ""), "author")
+
+
+def read_metareviews(table: Table, bundle: Bundle) -> None:
+    for row in table:
+        bundle.relate(row.needed_id("paper"), _member(row, bundle, "area_chair"), "area_chair")
+
+
+def read_bids(table: Table, bundle: Bundle) -> None:
+    for row in table:
+        if squash(row.text("bid")) == "conflict":
+            bundle.relate(row.needed_id("paper"), _member(row, bundle), "conflict")
+
+
+def read_pairs(table: Table, bundle: Bundle) -> None:
+    """Assignments and conflicts have the same columns. Only the name of the file or sheet tells which."""
+    name = (table.sheet.name or table.sheet.where.rpartition("/")[2]).lower()
+    kind = "conflict" if "conflict" in name else "assigned" if "assign" in name else ""
+    if not kind:
+        raise Unrecognised(
+            f"{table.sheet.where}: has no reviews, and its name does not say assignment or conflict. "
+            "EasyChair's reviews are in review.csv."
+        )
+    for row in table:
+        bundle.relate(row.needed_id("paper"), _member(row, bundle), kind)
+
+
+LAYOUTS = [
+    Layout(
+        "EasyChair reviews",
+        PAPER
+        | MEMBER
+        | {"number": "number", "version": "version", "text": "text", "scores": "scores"}
+        | {"person": "reviewerperson#", "address": "revieweremail"}
+        | {"first": "reviewerfirstname", "last": "reviewerlastname"},
+        "paper member number scores",
+        read_reviews,
+        implied_header=_header_of_bare_reviews,
+    ),
+    Layout(
+        "EasyChair submissions",
+        {"paper": "#", "title": "title", "authors": "authors", "decision": "decision"}
+        | {"deleted": "deleted", "track": "trackname track"},
+        "paper title authors",
+        read_submissions,
+    ),
+    Layout(
+        "EasyChair committee", NAMED | {"member": "#", "role": "role"}, "member person role", read_committee
+    ),
+    Layout(
+        "EasyChair authors",
+        PAPER | {"person": "person#", "first": "firstname", "last": "lastname", "address": "email"},
+        "paper person first last",
+        read_authors,
+    ),
+    Layout(
+        "EasyChair meta-reviews",
+        PAPER | MEMBER | {"recommendation": "recommendation"},
+        "paper member recommendation",
+        read_metareviews,
+    ),
+    Layout("EasyChair bids", PAPER | MEMBER | {"bid": "bid"}, "paper member bid", read_bids),
+    Layout("EasyChair assignments or conflicts", PAPER | MEMBER, "paper member name", read_pairs),
+]

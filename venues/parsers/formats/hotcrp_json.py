@@ -1,0 +1,129 @@
+"""HotCRP's JSON: the download for reviewqualitycollector.org, the papers download, and the API's reviews."""
+
+import html
+import re
+from functools import cached_property
+
+from venues.parsers import cells
+from venues.parsers.bundle import Bundle
+from venues.parsers.containers.objects import Object, as_cell, as_list, as_object, top_level
+from venues.parsers.containers.text import Text
+from venues.parsers.formats.hotcrp import STOCK_KEYWORDS
+from venues.parsers.records import PaperRecord, PersonRecord, ReviewRecord
+from venues.parsers.scores import Score, parse_score
+
+METAREVIEW = 5
+SEEN_BY_AUTHORS = {"au", "audec"}
+SUBMITTED = {"complete", "approved", "submitted", None}
+STATUS_MEANINGS = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
+STATUS_LABELS = {"withdrawn": "Withdrawn", "desk_reject": "Desk-rejected"}
+STOCK_NAMES = STOCK_KEYWORDS | {
+    "papsum": "Paper summary",
+    "comaut": "Comments for authors",
+    "compc": "Comments for PC",
+}
+
+
+class Reader:
+    name = "HotCRP JSON"
+
+    def __init__(self, text: Text, bundle: Bundle) -> None:
+        self.text, self.bundle = text, bundle
+
+    @cached_property
+    def form(self) -> dict[str, str]:
+        """The name of each field by its key in a review."""
+        names = {}
+        for uid, about in as_object(top_level(self.text, "reviewform")).items():
+            about = as_object(about)
+            field = self.bundle.field(as_cell(about.get("name"), self.text.name) or uid)
+            field.aliases.add(uid)
+            field.private = as_cell(about.get("visibility"), self.text.name) not in SEEN_BY_AUTHORS
+            field.levels = _levels(about, self.text.name)
+            names[uid] = field.name
+        return names
+
+    def take(self, item: Object, path: list[str]) -> bool:
+        if "pid" not in item:
+            return False
+        paper = cells.identifier(as_cell(item["pid"], self.text.name), self.text.name)
+        where = f"{self.text.name}, paper {paper}"
+        if not paper or not isinstance(item["pid"], int | float | str):
+            self.bundle.skip(self.text.name, "an entry has no paper number")
+        elif item.get("object") == "review" or "rid" in item:
+            self._review(
+                item, paper, f"{where}, review {as_cell(item.get('ordinal') or item.get('rid'), where)[:40]}"
+            )
+        elif "error" in item:
+            self.bundle.skip(where, "HotCRP did not let the person who downloaded it see this paper", paper)
+        elif item.get("status") == "draft":
+            self.bundle.skip(where, "was never submitted", paper)
+        elif item.get("object") != "comment":
+            self._paper(item, paper, where)
+        return True
+
+    def finish(self) -> None:
+        if not self.bundle.reviews:
+            self.bundle.note(
+                f"{self.text.name} has no reviews. They are in HotCRP's download "
+                '"JSON for reviewqualitycollector.org".'
+            )
+
+    def _paper(self, item: Object, paper: str, where: str) -> None:
+        status = as_cell(item.get("status"), where)
+        label = STATUS_LABELS.get(status) or as_cell(item.get("decision"), where)
+        if meaning := STATUS_MEANINGS.get(status):
+            label = label or status
+            self.bundle.decision_meanings[label] = meaning
+        self.bundle.add_paper(PaperRecord(paper, as_cell(item.get("title"), where), decision=label), where)
+        for address, kinds in as_object(item.get("pc_conflicts")).items():
+            if kinds and kinds != "none":
+                kind = "author" if "author" in str(kinds).split() else "conflict"
+                self.bundle.relate(paper, self._person(address, "", "reviewer", where), kind)
+        for author in map(as_object, as_list(item.get("authors")) + as_list(item.get("contacts"))):
+            name = " ".join(
+                as_cell(author.get(key), where) for key in ("given_name", "first", "family_name", "last")
+            )
+            self.bundle.relate(paper, self._person(author.get("email"), name, "", where), "author")
+
+    def _review(self, item: Object, paper: str, where: str) -> None:
+        meta = item.get("rtype") in (METAREVIEW, "meta")
+        name = html.unescape(re.sub(r"<[^<>]*>", "", as_cell(item.get("reviewer"), where)))
+        reviewer = self._person(item.get("reviewer_email"), name, "area_chair" if meta else "reviewer", where)
+        if meta:
+            self.bundle.relate(paper, reviewer, "area_chair")
+            self.bundle.skip(where, "is a meta-review, not an independent score", paper)
+        elif item.get("draft") or (as_cell(item.get("status"), where) or None) not in SUBMITTED:
+            self.bundle.relate(paper, reviewer, "assigned")
+            self.bundle.skip(where, "has not been submitted", paper)
+        else:
+            # Without the form, fields are the keys that start with a capital.
+            names = self.form or {key: STOCK_NAMES.get(key.lower(), key) for key in item if key[:1].isupper()}
+            key = paper + (as_cell(item.get("ordinal"), where) or f"r{as_cell(item.get('rid'), where)}")
+            ratings = [as_cell(flag, where) for flag in as_list(item.get("ratings")) if flag != "none"]
+            self.bundle.add_review(
+                ReviewRecord(where, paper, cells.identifier(key, where), reviewer, ratings=ratings),
+                {name: as_cell(item.get(uid), where) for uid, name in names.items()},
+            )
+
+    def _person(self, address: object, name: str, role: str, where: str) -> str:
+        if not isinstance(address, str) or "@" not in address:
+            return ""
+        record = PersonRecord("", cells.email(address.strip(), where), " ".join(name.split()), role)
+        return self.bundle.add_person(record, where)
+
+
+def _levels(about: Object, where: str) -> list[Score]:
+    labels = [as_cell(label, where) for label in as_list(about.get("values"))]
+    start = as_cell(about.get("start"), where)
+    if about.get("symbols"):
+        symbols = [as_cell(symbol, where) for symbol in as_list(about["symbols"])]
+    elif len(start) == 1 and start.isalpha():  # letters run backwards: the last label has the first letter
+        symbols = [chr(ord(start) + place) for place in reversed(range(len(labels)))]
+    else:
+        symbols = [str(place + 1) for place in range(len(labels))]
+    try:
+        levels = [parse_score(f"{symbol}: {label}") for symbol, label in zip(symbols, labels, strict=True)]
+    except ValueError:
+        return []
+    return [level for level in levels if level]

@@ -1,0 +1,79 @@
+"""What readers return. A value of None means that the files do not say, so what is stored stays."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from venues.parsers.scores import Score
+
+# A field with more distinct answers than this is not a choice among levels.
+MAX_CHOICES = 250
+MAX_CHOICE_LENGTH = 500
+
+
+@dataclass(slots=True)
+class PaperRecord:
+    key: str
+    title: str | None = None
+    track: str | None = None
+    decision: str | None = None  # the label as written; withdrawals arrive as labels too
+    deleted: bool = False  # withdrawn, whatever its decision
+
+
+@dataclass(slots=True)
+class PersonRecord:
+    key: str
+    email: str = ""
+    name: str = ""
+    role: str = ""  # chair, area_chair or reviewer
+    anonymous: bool = False  # known only on one paper, so never put in place of a known reviewer
+
+
+class RelationRecord(NamedTuple):
+    paper: str
+    person: str
+    kind: str  # author, conflict, area_chair or assigned
+
+
+@dataclass(slots=True)
+class ReviewRecord:
+    where: str
+    paper: str
+    key: str = ""  # empty where the export has no review ids
+    reviewer: str = ""
+    responsible: str = ""  # the committee member who passed the review on to `reviewer`
+    ratings: list[str] | None = None
+    answers_at: int = 0  # see Bundle.answers
+
+
+class RatingRecord(NamedTuple):
+    """A rating made in the conference system, of the review with that key or by that reviewer."""
+
+    where: str
+    paper: str
+    label: str
+    review: str = ""
+    reviewer: str = ""
+
+
+class Skipped(NamedTuple):
+    where: str
+    reason: str
+    paper: str = ""
+
+
+@dataclass(slots=True)
+class Field:
+    """One question of the review form, with what its answers show."""
+
+    name: str
+    private: bool = False  # the export says that authors do not see it
+    purpose: str = ""  # "score" or "confidence", where the export says so
+    levels: list[Score] = field(default_factory=list)  # worst first, where the export has the form
+    aliases: set[str] = field(default_factory=set)
+    choices: set[str] | None = field(default_factory=set)  # None once the answers are clearly free text
+
+    def observe(self, answer: str) -> None:
+        if self.choices is not None:
+            self.choices.add(answer)
+            if len(self.choices) > MAX_CHOICES or len(answer) > MAX_CHOICE_LENGTH:
+                self.choices = None
