@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from django.db import models, transaction
 
-from crowd import ledger, mismatches, results, work
+from crowd import assignments, ledger, mismatches, results
 from crowd.channels import channel_of
 from crowd.channels.market import Marketplace
 from crowd.models import Assignment, Mismatch, Payment, Task
@@ -62,7 +62,7 @@ def actions_for(assignment: Assignment) -> list[Action]:
 @transaction.atomic
 def decide(viewer: Viewer, assignment: Assignment, action: str, reason: str = "") -> None:
     assignment.batch = ledger.hold(assignment.batch)
-    assignment = work.hold(assignment)
+    assignment = assignments.lock(assignment)
     channel = channel_of(assignment.batch)
     if not isinstance(channel, Marketplace) or action not in actions_for(assignment):
         state = "waiting for a decision to be carried out" if assignment.decision else assignment.state

@@ -8,9 +8,9 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 from crowd import ledger, mismatches
 from crowd.channels import channel_of
 from crowd.channels.base import Channel
-from crowd.models import Assignment, Batch, Item, Mismatch, Task
-from crowd.peers.rules import hidden_reviews
+from crowd.models import Batch, Item, Task
 from crowd.tallies import tally
+from crowd.visibility import visible_items, visible_mismatches, visible_tasks
 from venues.access import Viewer
 
 COUNTED = Q(holds_place=True, state=Task.State.RECORDED)
@@ -43,36 +43,9 @@ class Status:
         return None if self.median_seconds is None else self.median_seconds / 60
 
 
-def visible(viewer: Viewer, review: str) -> Q:
-    """Leaves out conflicts, and the viewer's own reviews: nobody learns who graded them."""
-    return viewer.paper_filter(f"{review}__paper_id") & ~Q(**{f"{review}__in": viewer.own_review_ids})
-
-
-def visible_items(viewer: Viewer) -> QuerySet[Item]:
-    return Item.objects.filter(visible(viewer, "review"), batch__venue=viewer.venue)
-
-
-def visible_tasks(viewer: Viewer) -> QuerySet[Task]:
-    return Task.objects.filter(visible(viewer, "item__review"), batch__venue=viewer.venue)
-
-
-def visible_assignments(viewer: Viewer, batch: Batch) -> QuerySet[Assignment]:
-    """A HIT is about one review, so its assignments are hidden with that review."""
-    return batch.assignments.filter(Q(listing__item=None) | Q(listing__item__in=visible_items(viewer)))
-
-
-def leads_to_conflicts(viewer: Viewer, batch: Batch) -> bool:
-    """Whoever holds one of the batch's links can read its reviews."""
-    return batch.items.filter(review__paper__in=viewer.conflicted_paper_ids).exists()
-
-
-def visible_cases(viewer: Viewer, batch: Batch) -> QuerySet[Mismatch]:
-    return batch.mismatches.filter(Q(assignment=None) | Q(assignment__in=visible_assignments(viewer, batch)))
-
-
 def sizes_of(chair: Viewer, batches: list[Batch]) -> dict[int, dict[str, int]]:
     """Each batch's `reviews`, their `places`, and the grades `counted` so far."""
-    hidden = hidden_reviews(chair)
+    hidden = chair.hidden_grade_review_ids
     items = Item.objects.filter(batch__in=batches, gold=None)
     tasks = Task.objects.filter(COUNTED, batch__in=batches)
     counted = tally(tasks, "batch", less=Q(item__review__in=hidden))
@@ -121,7 +94,7 @@ def status_of(viewer: Viewer, batch: Batch) -> Status:
         if seconds and batch.reward
         else None,
         agreement=agreement(tasks.filter(COUNTED)),
-        cases=mismatches.waiting(batch).filter(pk__in=visible_cases(viewer, batch)).count(),
+        cases=mismatches.waiting(batch).filter(pk__in=visible_mismatches(viewer, batch)).count(),
         warnings=channel.warnings() + _obstacles(channel, room, wanted - counts["counted"]),
         **counts,
     )

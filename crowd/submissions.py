@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from django.db import transaction
 from django.utils import timezone
 
-from crowd import leases, ledger, mismatches, results, work
+from crowd import assignments, leases, ledger, mismatches, results
 from crowd.models import Assignment, Batch, Listing, Mismatch, Payment
-
-if TYPE_CHECKING:
-    from crowd.channels.market import Marketplace
 
 State = Assignment.State
 Decision, Kind = Assignment.Decision, Mismatch.Kind
@@ -29,12 +26,20 @@ class Submission:
     pays_itself_at: datetime | None = None
 
 
+class ProofChecker(Protocol):
+    """What this module needs of a marketplace's channel."""
+
+    batch: Batch
+
+    def doubt_proof(self, assignment: Assignment, proof: str) -> Mismatch.Kind | None: ...
+
+
 @transaction.atomic
-def absorb(channel: "Marketplace", listing: Listing, submission: Submission) -> None:
+def absorb(channel: ProofChecker, listing: Listing, submission: Submission) -> None:
     if submission.state == State.WORKING:
         return
-    assignment = work.enrol(channel.batch, submission.worker, submission.external_id, listing=listing)
-    assignment = work.hold(assignment)
+    assignment = assignments.enrol(channel.batch, submission.worker, submission.external_id, listing=listing)
+    assignment = assignments.lock(assignment)
     if submission.state in HANDED_IN and assignment.state not in HANDED_IN:
         mismatches.close_for_work(assignment, "It was handed in after all.")
         assignment.state, assignment.pays_itself_at = State.SUBMITTED, submission.pays_itself_at
@@ -44,7 +49,7 @@ def absorb(channel: "Marketplace", listing: Listing, submission: Submission) -> 
         apply_state(assignment, submission.state)
 
 
-def _judge(channel: "Marketplace", assignment: Assignment, proof: str) -> None:
+def _judge(channel: ProofChecker, assignment: Assignment, proof: str) -> None:
     """Work counts, and is paid unasked, only where the marketplace's record and ours agree."""
     problem = channel.doubt_proof(assignment, proof) if assignment.finished_at else Kind.NO_WORK
     if problem:
@@ -63,7 +68,7 @@ def _judge(channel: "Marketplace", assignment: Assignment, proof: str) -> None:
 @transaction.atomic
 def apply_state(assignment: Assignment, state: State) -> None:
     """Record the state that the marketplace has confirmed, and clear the decision that it settles."""
-    assignment = work.hold(assignment)
+    assignment = assignments.lock(assignment)
     ours = {State.APPROVED: Decision.APPROVE, State.REJECTED: Decision.REJECT}.get(state)
     if ours and ours != assignment.decision:
         mismatches.about_work(assignment, Kind.DECIDED_ELSEWHERE, f"It is {state} there.", occasion=state)

@@ -5,7 +5,9 @@ import io
 from crowd import ledger
 from crowd.channels.link import OpenLink, access_code, address, completion_code
 from crowd.models import Batch, Link
-from crowd.status import visible_assignments
+from crowd.visibility import visible_assignments
+from inference.exports.table import Table
+from inference.exports.writers import write_csv
 from venues.access import Viewer
 from venues.table_writers import write_csv
 from venues.tables import Table

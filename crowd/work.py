@@ -1,52 +1,22 @@
-"""An outsider's way through an assignment: enrol, consent, grade review after review, finish."""
+"""An outsider's way through an assignment: consent, grade review after review, finish."""
 
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from crowd import checks, leases, results
 from crowd.channels import channel_of
-from crowd.models import Assignment, Batch, Link, Listing, Task
+from crowd.models import Assignment, Task
 from grading.drafts import discard_draft
 from grading.forms import GradeForm
-from grading.grades import grader_for
 from jobs.errors import UserError
 
 # Skipping lets someone avoid a review that upsets them. Without a limit it would let them read them all.
 MOST_SKIPS = 3
 # For this long after their time is up, a person can still open and send the review that they hold.
 GRACE = timedelta(days=1)
-
-
-def enrol(
-    batch: Batch,
-    worker: str,
-    external_id: str,
-    *,
-    listing: Listing | None = None,
-    link: Link | None = None,
-    deadline: datetime | None = None,
-) -> Assignment:
-    # The prefix keeps an id that anyone can type from being taken for a grader from elsewhere.
-    grader = grader_for(batch.venue, f"{batch.channel}:{worker}", batch.channel)
-    consents = grader.assignments.filter(batch=batch).exclude(consented_at=None)
-    defaults = {
-        "grader": grader,
-        "deadline": deadline,
-        "consented_at": consents.values_list("consented_at", flat=True).first(),
-    }
-    return batch.assignments.get_or_create(
-        listing=listing, link=link, external_id=external_id, worker=worker, defaults=defaults
-    )[0]
-
-
-def hold(assignment: Assignment) -> Assignment:
-    """The assignment, fresh and locked until the transaction ends."""
-    fresh = Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
-    fresh.batch = assignment.batch
-    return fresh
 
 
 def consent(assignment: Assignment) -> None:

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from crowd import checks, ledger, work
+from crowd import assignments, checks, ledger
 from crowd.channels.base import Channel, Quote
 from crowd.models import Assignment, Batch, Link, Payment, Task
 from jobs.errors import UserError
@@ -114,7 +114,7 @@ class OpenLink(Channel):
         if not Link.objects.filter(pk=link.pk, admitted__lt=F("cap")).update(admitted=F("admitted") + 1):
             raise UserError("This link has admitted as many people as it may.")
         worker = participant or f"link{link.pk}-{code.partition('-')[0]}"
-        return work.enrol(self.batch, worker, external_id, link=link)
+        return assignments.enrol(self.batch, worker, external_id, link=link)
 
     def next_task(self, assignment: Assignment) -> Task | None:
         if self.batch.state == Batch.State.PAUSED:

@@ -18,7 +18,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from crowd import checks, ledger, mismatches, wording, work
+from crowd import assignments, checks, ledger, mismatches, wording
 from crowd.channels.base import Quote
 from crowd.channels.calls import Refused, credential
 from crowd.channels.market import Marketplace, Mode, mark_sent
@@ -31,6 +31,7 @@ from crowd.channels.mturk_client import (
 )
 from crowd.models import Assignment, Item, Listing, Mismatch, Payment, Task
 from crowd.practice import local
+from crowd.practice.credential import CREDENTIAL
 from crowd.submissions import Submission
 from jobs.errors import UserError
 
@@ -60,7 +61,7 @@ class MTurk(Marketplace):
     def client(self) -> MTurkClient:
         timeout = settings.MARKETPLACE_TIMEOUT
         if self.is_practice:
-            return MTurkClient(local.address(), local.CREDENTIAL, local.CREDENTIAL, timeout)
+            return MTurkClient(local.address(), CREDENTIAL, CREDENTIAL, timeout)
         keys = credential("AWS_ACCESS_KEY_ID"), credential("AWS_SECRET_ACCESS_KEY")
         return MTurkClient(self.batch.endpoint, *keys, timeout)
 
@@ -293,7 +294,7 @@ class MTurk(Marketplace):
         if not listing.settled:
             # A worker who lets a HIT lapse and accepts it again gets the same assignment id.
             turns.filter(state=State.LAPSED, finished_at=None).update(state=State.WORKING, deadline=deadline)
-        return work.enrol(self.batch, worker, external_id, listing=listing, deadline=deadline)
+        return assignments.enrol(self.batch, worker, external_id, listing=listing, deadline=deadline)
 
     def ending(self, assignment: Assignment) -> dict[str, str]:
         return {"submit_url": f"{self.framed_by}/mturk/externalSubmit", "receipt": receipt(assignment)}

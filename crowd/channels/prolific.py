@@ -15,7 +15,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from crowd import ledger, mismatches, results, submissions, work
+from crowd import assignments, ledger, mismatches, results, submissions
 from crowd.channels import prolific_bonuses, prolific_rules
 from crowd.channels.base import Quote
 from crowd.channels.calls import Refused, Throttled, credential
@@ -23,6 +23,7 @@ from crowd.channels.market import Marketplace, Mode, mark_sent, was_open
 from crowd.channels.prolific_client import ProlificClient, from_cents, to_cents
 from crowd.models import Assignment, Batch, Listing, Mismatch, Payment
 from crowd.practice import local
+from crowd.practice.credential import CREDENTIAL
 from crowd.submissions import Submission
 from jobs.errors import UserError
 
@@ -61,7 +62,7 @@ class Prolific(Marketplace):
     @cached_property
     def client(self) -> ProlificClient:
         if self.is_practice:
-            return ProlificClient(local.address(), local.CREDENTIAL, settings.MARKETPLACE_TIMEOUT)
+            return ProlificClient(local.address(), CREDENTIAL, settings.MARKETPLACE_TIMEOUT)
         return ProlificClient(self.batch.endpoint, credential("PROLIFIC_TOKEN"), settings.MARKETPLACE_TIMEOUT)
 
     def ending(self, assignment: Assignment) -> dict[str, str]:
@@ -283,7 +284,7 @@ class Prolific(Marketplace):
             raise UserError(f"Your submission is already {found['status'].lower()} on Prolific.")
         self._free_returned_places(listing)
         deadline = timezone.now() + self.place_time_allowed
-        return work.enrol(self.batch, participant, session, listing=listing, deadline=deadline)
+        return assignments.enrol(self.batch, participant, session, listing=listing, deadline=deadline)
 
     def _free_returned_places(self, listing: Listing) -> None:
         """Prolific gives a returned place away at once. When reviews are short, the next sync is too late."""

@@ -11,7 +11,6 @@ from django.db.models import Avg, Count, QuerySet
 from crowd.models import Batch
 from crowd.models.peers import FeedbackRelease, PooledFeedback
 from crowd.peers import mail, rules
-from crowd.status import visible
 from grading.grades import grades_changed_at, usable_grades
 from grading.models import Grade
 from grading.rubric import CRITERIA
@@ -35,7 +34,7 @@ def count_ready(viewer: Viewer) -> int:
     venue = viewer.venue
     shut_out = frozenset(venue.members.filter(role=Role.NONE).values_list("pk", flat=True))
     return _count_ready(
-        viewer, (venue.changed_at, grades_changed_at(venue), viewer.conflicted_paper_ids, shut_out)
+        viewer, (venue.changed_at, grades_changed_at(venue), viewer.hidden_grade_review_ids, shut_out)
     )
 
 
@@ -47,7 +46,7 @@ def _count_ready(viewer: Viewer, inputs: Hashable) -> int:
 
 
 def _poolable(viewer: Viewer) -> QuerySet[Grade]:
-    grades = usable_grades(viewer.venue).filter(visible(viewer, "review"), review__reviewer__isnull=False)
+    grades = usable_grades(viewer.venue).filter(viewer.grade_filter("review"), review__reviewer__isnull=False)
     return grades.exclude(review__reviewer__role=Role.NONE)
 
 

@@ -18,7 +18,8 @@ from django.utils import timezone
 from crowd.models import Batch, Task
 from crowd.models.peers import Invitation, LinkHolder, Upkeep
 from crowd.peers import rules
-from crowd.status import visible_tasks
+from crowd.visibility import visible_tasks
+from inference.exports.table import Table
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues import audit

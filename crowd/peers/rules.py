@@ -62,11 +62,9 @@ def is_gradable(path: str) -> Q:
 
 def off_limits(member_ids: list[int]) -> list[int]:
     """The reviews that any of these people wrote or delegated, or whose paper they have a conflict with."""
-    papers = Relation.objects.filter(member__in=member_ids, kind__in=Relation.CONFLICTING).values("paper")
-    reviews = Review.objects.filter(
-        Q(reviewer__in=member_ids) | Q(delegated_by__in=member_ids) | Q(paper__in=papers)
-    )
-    return list(reviews.values_list("pk", flat=True))
+    members = Member.objects.filter(pk__in=member_ids).select_related("venue")
+    viewers = (Viewer(member.venue, member.role, member) for member in members)
+    return list({pk for viewer in viewers for pk in viewer.hidden_grade_review_ids})
 
 
 def link_holders(viewer: Viewer) -> list[int]:
@@ -78,4 +76,4 @@ def link_holders(viewer: Viewer) -> list[int]:
 
 def hidden_reviews(viewer: Viewer) -> list[int]:
     """The reviews of whose grading this viewer must learn nothing, not even from a count."""
-    return off_limits([viewer.member.pk, *link_holders(viewer)]) if viewer.member else []
+    return list(viewer.hidden_grade_review_ids.union(off_limits(link_holders(viewer))))

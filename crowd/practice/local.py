@@ -8,9 +8,6 @@ from django.conf import settings
 
 from crowd.practice.store import Store
 
-# Not a secret: it opens only play money. Checking it shows that a client sends its credentials.
-CREDENTIAL = "practice"
-
 _own_servers: list[str] = []
 
 

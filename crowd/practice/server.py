@@ -13,9 +13,9 @@ from werkzeug.routing import Map, Rule
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from crowd.practice import mturk_api, pages, prolific_api
+from crowd.practice.credential import CREDENTIAL
 from crowd.practice.faults import Fault, Faults
 from crowd.practice.hits import WorkerError
-from crowd.practice.local import CREDENTIAL
 from crowd.practice.pages import json_reply
 from crowd.practice.store import Store
 

@@ -12,9 +12,10 @@ from crowd.channels.link import OpenLink, address
 from crowd.forms import amount_in, count_in
 from crowd.jobs import start_rehearsal, start_sync
 from crowd.models import Batch
-from crowd.status import leads_to_conflicts, sizes_of, status_of
+from crowd.status import sizes_of, status_of
 from crowd.views.common import outside_batch, render_tab
 from crowd.views.launch import draft_page
+from crowd.visibility import leads_to_conflicts
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.guards import for_chairs

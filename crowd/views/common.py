@@ -9,8 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from crowd import mismatches
 from crowd.channels import channel_of
 from crowd.models import Batch
-from crowd.status import visible_cases
 from crowd.tables import as_csv
+from crowd.visibility import visible_mismatches
+from inference.exports.table import Table
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -46,7 +47,7 @@ def outside_batch(view: View) -> View:
 
 
 def render_tab(request: HttpRequest, viewer: Viewer, batch: Batch, tab: str, **context: Any) -> HttpResponse:
-    waiting = mismatches.waiting(batch).filter(pk__in=visible_cases(viewer, batch)).count()
+    waiting = mismatches.waiting(batch).filter(pk__in=visible_mismatches(viewer, batch)).count()
     context |= {"batch": batch, "channel": channel_of(batch), "tab": tab, "waiting": waiting}
     return render(request, f"crowd/{tab}.html", context)
 

@@ -10,8 +10,8 @@ from crowd.channels import CHANNELS, channel_class, channel_of
 from crowd.forms import BatchForm, amount_in
 from crowd.jobs import start_sync
 from crowd.models import Batch
-from crowd.status import visible_items
 from crowd.views.common import outside_batch
+from crowd.visibility import visible_items
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.guards import for_chairs

@@ -11,8 +11,8 @@ from crowd.channels import channel_of
 from crowd.channels.link import OpenLink
 from crowd.forms import amount_in, count_in
 from crowd.models import Batch
-from crowd.status import leads_to_conflicts
 from crowd.views.common import download, outside_batch
+from crowd.visibility import leads_to_conflicts
 from venues.access import Viewer
 
 

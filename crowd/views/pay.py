@@ -10,8 +10,8 @@ from crowd.forms import amount_in, count_in
 from crowd.jobs import start_sync
 from crowd.models import Assignment, Batch, Task
 from crowd.models.fields import unguessable
-from crowd.status import visible_assignments, visible_cases, visible_tasks
 from crowd.views.common import download, outside_batch, render_tab
+from crowd.visibility import visible_assignments, visible_mismatches, visible_tasks
 from grading.grades import exclude_grade, restore_grade
 from grading.rubric import overall
 from jobs.errors import UserError
@@ -99,7 +99,7 @@ def _act(request: HttpRequest, viewer: Viewer, assignment: Assignment) -> None:
 
 @outside_batch
 def queue(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
-    cases = visible_cases(viewer, batch)
+    cases = visible_mismatches(viewer, batch)
     if request.method == "POST":
         case = get_object_or_404(cases, pk=count_in(request.POST.get("case", "")))
         decisions.resolve(viewer, case, request.POST.get("answer", ""))

@@ -11,8 +11,9 @@ from crowd.channels import CHANNELS, channel_class, channel_of
 from crowd.channels.base import Quote
 from crowd.forms import QUALIFICATIONS, qualifications
 from crowd.models import Batch, Item
-from crowd.status import Status, status_of, visible_items
-from inference.selection import Strategy
+from crowd.status import Status, status_of
+from crowd.visibility import visible_items
+from inference.assessment.selection import Strategy
 from jobs.models import Job
 from peerlens.api.fields import Input, Mapped, Number, money, optional_choice, optional_text, texts
 from peerlens.api.operations import CHAIRS, operation

@@ -10,8 +10,8 @@ from crowd import tables
 from crowd.channels import channel_of
 from crowd.channels.link import MOST_PEOPLE, OpenLink, address
 from crowd.models import Link
-from crowd.status import leads_to_conflicts
 from crowd.views.common import download
+from crowd.visibility import leads_to_conflicts
 from peerlens.api.fields import Input, money, optional_text
 from peerlens.api.operations import CHAIRS, operation
 from peerlens.api.v1.batches import outside_batch

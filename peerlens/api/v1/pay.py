@@ -7,7 +7,7 @@ from rest_framework import serializers
 from crowd import decisions, ledger
 from crowd.jobs import start_sync
 from crowd.models import Assignment, Mismatch, Payment, Task
-from crowd.status import visible_assignments, visible_cases, visible_tasks
+from crowd.visibility import visible_assignments, visible_mismatches, visible_tasks
 from jobs.models import Job
 from peerlens.api.fields import Input, money, optional_choice, optional_text, row_id, texts
 from peerlens.api.operations import CHAIRS, operation
@@ -128,7 +128,7 @@ class CaseAnswer(Input):
 @operation(CHAIRS, CaseSerializer, takes=CaseQuery, paged=True)
 def list_cases(viewer: Viewer, pk: int, closed: bool) -> QuerySet[Mismatch]:
     """List what waits for a person's decision"""
-    cases = visible_cases(viewer, outside_batch(viewer, pk))
+    cases = visible_mismatches(viewer, outside_batch(viewer, pk))
     return cases.exclude(resolution="") if closed else cases.filter(resolution="")
 
 
@@ -136,7 +136,7 @@ def list_cases(viewer: Viewer, pk: int, closed: bool) -> QuerySet[Mismatch]:
 def resolve_case(viewer: Viewer, pk: int, number: int, answer: str) -> Job:
     """Answer a case"""
     batch = outside_batch(viewer, pk)
-    decisions.resolve(viewer, get_object_or_404(visible_cases(viewer, batch), pk=number), answer)
+    decisions.resolve(viewer, get_object_or_404(visible_mismatches(viewer, batch), pk=number), answer)
     return start_sync(viewer, batch)
 
 
