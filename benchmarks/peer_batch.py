@@ -67,7 +67,7 @@ def time_batch() -> None:
 
     from crowd import batches
     from crowd.peers import queue
-    from crowd.peers.assignment import settle
+    from crowd.peers.allocation import allocate_tasks
     from crowd.peers.launching import draft_batch
     from tests.support.factories import client_of, make_member, viewer_of
     from venues.models import Role
@@ -80,13 +80,13 @@ def time_batch() -> None:
         batch = draft_batch(viewer_of(chair), spread="committee", reviews_per_person=40)
     batches.publish(viewer_of(chair), batch)
     with timed("Checking every task at the launch"):
-        settle(batch)
+        allocate_tasks(batch)
     with timed("Checking when nothing has changed"):
-        settle(batch)
+        allocate_tasks(batch)
     skipped, task = queue.tasks_of(viewer_of(reviewer))[:2]
     queue.skip(viewer_of(reviewer), skipped)
     with timed("Passing on a skipped review"):
-        settle(batch)
+        allocate_tasks(batch)
     for member, path in [
         (reviewer, "queue/"),
         (reviewer, f"queue/{task.pk}/"),

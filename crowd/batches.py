@@ -155,7 +155,7 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
         )
     quote = channel.quote()
     budget = budget_for(batch, quote)
-    total = ledger.written(quote.total, quote.currency)
+    total = ledger.format_amount(quote.total, quote.currency)
     if cost != quote.total:
         raise UserError(f"This batch costs {total}. Confirm that amount to publish it.")
     if budget < quote.total:
@@ -163,7 +163,7 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
     if quote.balance is not None and quote.balance < quote.total:
         raise UserError(f"This batch costs {total}, and the account holds only {quote.balance}.")
     with transaction.atomic():
-        _require(ledger.hold(batch), "published", State.DRAFT)
+        _require(ledger.lock_batch(batch), "published", State.DRAFT)
         batch.state, batch.published_at = State.RUNNING, timezone.now()
         batch.closes_at = batch.published_at + timedelta(days=batch.days_open)
         batch.budget, batch.confirmed_cost, batch.currency = budget, quote.total, quote.currency
@@ -177,7 +177,7 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
 
 def discard(batch: Batch) -> None:
     with transaction.atomic():
-        _require(ledger.hold(batch), "discarded", State.DRAFT)
+        _require(ledger.lock_batch(batch), "discarded", State.DRAFT)
         batch.delete()
 
 
@@ -210,16 +210,16 @@ def extend(viewer: Viewer, batch: Batch, days: int) -> None:
 
 @transaction.atomic
 def set_budget(viewer: Viewer, batch: Batch, budget: Decimal) -> None:
-    held = ledger.hold(batch)
+    held = ledger.lock_batch(batch)
     promised = held.budget - channel_of(held).room()
     held.budget = budget
     _validate(held)
     if budget < promised:
-        raise UserError(f"{ledger.written(promised, batch.currency)} is already spent or promised.")
+        raise UserError(f"{ledger.format_amount(promised, batch.currency)} is already spent or promised.")
     _change(
         viewer,
         batch,
-        f"given a budget of {ledger.written(budget, batch.currency)}",
+        f"given a budget of {ledger.format_amount(budget, batch.currency)}",
         list(State),
         budget=budget,
     )
@@ -227,7 +227,7 @@ def set_budget(viewer: Viewer, batch: Batch, budget: Decimal) -> None:
 
 @transaction.atomic
 def _change(viewer: Viewer, batch: Batch, verb: str, allowed: list[State], **changes: Any) -> None:
-    _require(ledger.hold(batch), verb, *allowed)
+    _require(ledger.lock_batch(batch), verb, *allowed)
     Batch.objects.filter(pk=batch.pk).update(**changes)
     batch.refresh_from_db()
     _log(viewer, batch, f"{verb}.")

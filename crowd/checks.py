@@ -76,13 +76,14 @@ def keeps_failing(batch: Batch, worker: str) -> bool:
     theirs = batch.assignments.filter(worker=worker)
     confirmed = Task.objects.filter(assignment__in=theirs, state=Task.State.RECORDED)
     doubts = [
-        doubt(marks, strict=batch.exclude_marked) for marks in confirmed.values_list("marks", flat=True)
+        exclusion_reason(marks, strict=batch.exclude_marked)
+        for marks in confirmed.values_list("marks", flat=True)
     ]
     failed = sum(map(bool, doubts))
     return failed >= MOST_FAILURES and 2 * failed > len(doubts)
 
 
-def doubt(marks: list[str], *, strict: bool) -> str:
+def exclusion_reason(marks: list[str], *, strict: bool) -> str:
     """Why a grade with these marks is left out; empty if it counts. One sign alone may be innocent."""
     failures = [mark for mark in FAILURES if mark in marks]
     signs = [mark for mark in SIGNS if mark in marks]

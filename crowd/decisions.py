@@ -1,4 +1,4 @@
-"""What only a person may decide: rejections, reversals, bonuses, and the cases in the queue.
+"""What only a person may decide: rejections, reversals, bonuses, and the mismatches in the queue.
 
 Each records an intent. The next sync carries it out.
 """
@@ -34,7 +34,7 @@ class Action(models.TextChoices):
 
 
 class Answer(models.TextChoices):
-    """To a case in the queue that is not about an assignment's pay."""
+    """To a mismatch in the queue that is not about an assignment's pay."""
 
     DISMISS = "dismiss", "Dismiss"
     RESEND = "resend", "It was not paid: send it again"
@@ -61,7 +61,7 @@ def actions_for(assignment: Assignment) -> list[Action]:
 
 @transaction.atomic
 def decide(viewer: Viewer, assignment: Assignment, action: str, reason: str = "") -> None:
-    assignment.batch = ledger.hold(assignment.batch)
+    assignment.batch = ledger.lock_batch(assignment.batch)
     assignment = assignments.lock(assignment)
     channel = channel_of(assignment.batch)
     if not isinstance(channel, Marketplace) or action not in actions_for(assignment):
@@ -98,7 +98,7 @@ def give_bonus(
     viewer: Viewer, assignment: Assignment, amount: Decimal, reason: str, key: str = ""
 ) -> Payment:
     """With the same `key`, such as a form sent twice, it is the same bonus."""
-    channel = channel_of(ledger.hold(assignment.batch))
+    channel = channel_of(ledger.lock_batch(assignment.batch))
     if not (amount.is_finite() and 0 < amount <= LARGEST_BONUS and amount == ledger.to_cent(amount)):
         raise UserError(f"A bonus is from 0.01 to {LARGEST_BONUS}, with at most two decimals.")
     if not re.fullmatch(r"[\w-]{0,40}", key, re.ASCII):
@@ -110,7 +110,7 @@ def give_bonus(
         raise UserError("The marketplace pays a bonus only for work that it knows of.")
     fee = channel.bonus_fee(amount)
     channel.require_room(amount + fee)
-    _log(viewer, assignment, f"Bonus of {ledger.written(amount, channel.batch.currency)}.")
+    _log(viewer, assignment, f"Bonus of {ledger.format_amount(amount, channel.batch.currency)}.")
     return assignment.payments.create(
         kind=Payment.Kind.BONUS, key=key, amount=amount, fee=fee, reason=_reason(reason)
     )
@@ -145,8 +145,8 @@ def resolve(viewer: Viewer, mismatch: Mismatch, answer: str) -> None:
         )
         states = {Answer.CONFIRM: Payment.State.CONFIRMED, Answer.RESEND: Payment.State.INTENDED}
         for payment in unclear:
-            ledger.move(payment, states.get(Answer(answer), Payment.State.CANCELLED))
-    audit.record(viewer, audit.Action.PAID, f"{mismatch.batch.name}, case {mismatch.pk}: {label}.")
+            ledger.set_state(payment, states.get(Answer(answer), Payment.State.CANCELLED))
+    audit.record(viewer, audit.Action.PAID, f"{mismatch.batch.name}, mismatch {mismatch.pk}: {label}.")
 
 
 def _reason(text: str) -> str:

@@ -12,7 +12,7 @@ CENT = Decimal("0.01")
 SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
-def written(amount: Decimal, currency: str) -> str:
+def format_amount(amount: Decimal, currency: str) -> str:
     return f"{SYMBOLS[currency]}{amount:,.2f}" if currency in SYMBOLS else f"{amount:,.2f} {currency}"
 
 
@@ -38,7 +38,7 @@ def spent(batch: Batch) -> Decimal:
     return total(payments(batch).filter(state=Payment.State.CONFIRMED))
 
 
-def hold(batch: Batch) -> Batch:
+def lock_batch(batch: Batch) -> Batch:
     """The batch, fresh and locked until the transaction ends. Whatever commits money starts here."""
     batch.require_original()
     return Batch.objects.select_for_update(no_key=True).get(pk=batch.pk)
@@ -65,7 +65,7 @@ def cancel_reward(assignment: Assignment) -> None:
     intended.update(state=Payment.State.CANCELLED)
 
 
-def move(payment: Payment, state: Payment.State) -> None:
+def set_state(payment: Payment, state: Payment.State) -> None:
     payment.state = state
     if state == Payment.State.SENDING:
         payment.sent_at = timezone.now()

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 
 from crowd import leases
-from crowd.checks import Mark, doubt, repeats_itself
+from crowd.checks import Mark, exclusion_reason, repeats_itself
 from crowd.models import Assignment, Batch, Task
 from grading.grades import Answers, exclude_grade, record_grade, restore_grade, withdraw_grade
 from grading.models import Grade
@@ -27,7 +27,9 @@ def record_task(assignment: Assignment, task: Task) -> str:
     task.state = Task.State.RECORDED
     task.marks += [Mark.IDENTICAL] if repeats_itself(task) else []
     missed_gold = batch.has_gold and _missed_gold(task)
-    reason = doubt([*task.marks, *([Mark.GOLD] if missed_gold else [])], strict=batch.exclude_marked)
+    reason = exclusion_reason(
+        [*task.marks, *([Mark.GOLD] if missed_gold else [])], strict=batch.exclude_marked
+    )
     if task.item.gold is None:
         _grade(assignment, task, reason)
     elif Mark.GOLD in task.marks:
@@ -73,7 +75,7 @@ def take_out(assignment: Assignment, *, rejected: bool) -> None:
 
 
 def undo_rejection(assignment: Assignment) -> None:
-    """The grades become spares, which `settle_places` counts again wherever there is room."""
+    """The grades become spares, which `update_places` counts again wherever there is room."""
     for grade in Grade.objects.filter(tasks__assignment=assignment, excluded_reason=REJECTED):
         exclude_grade(grade, SPARE)
 
@@ -85,7 +87,7 @@ def _exclude(tasks: QuerySet[Task], reason: str) -> None:
     leases.release(graded)
 
 
-def settle_places(batch: Batch) -> None:
+def update_places(batch: Batch) -> None:
     """Follow exclusions, restorations and edits, and count spare grades before asking for new ones."""
     gone = batch.assignments.filter(state__in=(Assignment.State.RETURNED, Assignment.State.LAPSED))
     leases.release(Task.objects.filter(assignment__in=gone, grade=None))

@@ -31,7 +31,7 @@ class Status:
     median_seconds: float | None
     hourly_pay: Decimal | None
     agreement: float | None
-    cases: int
+    cases: int  # waiting mismatches, under the name that the API gives them
     warnings: list[str]
 
     @property

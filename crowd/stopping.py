@@ -9,7 +9,7 @@ from grading.grades import grades_changed_at
 FEWEST_GRADES = 2
 
 
-def close_tight_reviews(batch: Batch) -> None:
+def close_well_known_reviews(batch: Batch) -> None:
     if batch.stop_at_sd is None or batch.is_over:
         return
     changed_at = grades_changed_at(batch.venue)

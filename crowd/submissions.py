@@ -35,7 +35,7 @@ class ProofChecker(Protocol):
 
 
 @transaction.atomic
-def absorb(channel: ProofChecker, listing: Listing, submission: Submission) -> None:
+def record_submission(channel: ProofChecker, listing: Listing, submission: Submission) -> None:
     if submission.state == State.WORKING:
         return
     assignment = assignments.enrol(channel.batch, submission.worker, submission.external_id, listing=listing)
@@ -43,13 +43,13 @@ def absorb(channel: ProofChecker, listing: Listing, submission: Submission) -> N
     if submission.state in HANDED_IN and assignment.state not in HANDED_IN:
         mismatches.close_for_work(assignment, "It was handed in after all.")
         assignment.state, assignment.pays_itself_at = State.SUBMITTED, submission.pays_itself_at
-        _judge(channel, assignment, submission.proof)
+        _check_and_record(channel, assignment, submission.proof)
         assignment.save(update_fields=["state", "pays_itself_at", "decision"])
     if submission.state != assignment.state:
         apply_state(assignment, submission.state)
 
 
-def _judge(channel: ProofChecker, assignment: Assignment, proof: str) -> None:
+def _check_and_record(channel: ProofChecker, assignment: Assignment, proof: str) -> None:
     """Work counts, and is paid unasked, only where the marketplace's record and ours agree."""
     problem = channel.doubt_proof(assignment, proof) if assignment.finished_at else Kind.NO_WORK
     if problem:
@@ -96,7 +96,7 @@ def note_refusal(assignment: Assignment, message: str) -> None:
     Assignment.objects.filter(pk=assignment.pk).update(decision="")
 
 
-def queue_stranded(batch: Batch) -> None:
+def queue_not_handed_in(batch: Batch) -> None:
     """People who graded here, and whose time ran out before the marketplace heard of it."""
     stranded = batch.assignments.filter(state=State.LAPSED, tasks__answers__isnull=False).distinct()
     for assignment in stranded.exclude(mismatches__kind=Kind.NOT_HANDED_IN):

@@ -1,4 +1,4 @@
-"""One round of a batch's upkeep: collect, pay, replace, close. It is safe to run at any time, and to kill."""
+"""One sync of a batch: collect, pay, replace, close. It is safe to run at any time, and to kill."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from django.utils import timezone
 from crowd import leases, results
 from crowd.channels import channel_of
 from crowd.models import Assignment, Batch, Listing, Payment, Task
-from crowd.stopping import close_tight_reviews
+from crowd.stopping import close_well_known_reviews
 from jobs.errors import UserError
 from jobs.locks import exclusive
 from jobs.progress import Progress, silent
@@ -37,7 +37,7 @@ def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> Syn
         channel = channel_of(batch)
         errors = channel.collect(progress)
         if channel.outside:
-            _take_stock(batch)
+            _update_progress(batch)
         batch.refresh_from_db()
         errors = list(dict.fromkeys(errors + channel.offer(progress)))
         Batch.objects.filter(pk=batch.pk).update(synced_at=timezone.now(), sync_error=" ".join(errors[:3]))
@@ -45,11 +45,11 @@ def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> Syn
         return SyncReport(recorded.count() - before, errors)
 
 
-def _take_stock(batch: Batch) -> None:
+def _update_progress(batch: Batch) -> None:
     leases.expire(batch)
-    results.settle_places(batch)
+    results.update_places(batch)
     batch.items.filter(review__removed=True, closed=False).update(closed=True)
-    close_tight_reviews(batch)
+    close_well_known_reviews(batch)
     if not results.missing_grades(batch):
         Batch.objects.filter(pk=batch.pk, state=Batch.State.RUNNING).update(state=Batch.State.DONE)
 

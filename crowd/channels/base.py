@@ -15,7 +15,7 @@ from jobs.errors import UserError
 from jobs.progress import Progress
 
 # Time allowed for a review, as a multiple of the time expected.
-PATIENCE = 5
+TIME_ALLOWED_FACTOR = 5
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Channel(ABC):
 
     def require_room(self, amount: Decimal) -> None:
         if amount > (room := self.room()):
-            needed, left = (ledger.written(value, self.batch.currency) for value in (amount, room))
+            needed, left = (ledger.format_amount(value, self.batch.currency) for value in (amount, room))
             raise UserError(f"That costs {needed}, and the budget has {left} left. Raise the budget first.")
 
     def place_cost(self) -> Decimal:
@@ -127,7 +127,7 @@ class Channel(ABC):
     @property
     def time_allowed(self) -> timedelta:
         """For one review."""
-        return timedelta(minutes=max(PATIENCE * self.batch.minutes, 15))
+        return timedelta(minutes=max(TIME_ALLOWED_FACTOR * self.batch.minutes, 15))
 
     @property
     def framed_by(self) -> str:

@@ -36,7 +36,7 @@ class Unclear(MarketError):
     """No proper answer came. The call may or may not have taken effect."""
 
 
-def patiently(call: Callable[[], T], *, repeatable: bool = True) -> T:
+def with_retries(call: Callable[[], T], *, repeatable: bool = True) -> T:
     """Make a call, and again after a passing failure.
 
     One that is not `repeatable` would act twice, so it is only tried again when it surely had no effect.
@@ -57,7 +57,7 @@ def credential(name: str) -> str:
     raise Refused(f"Set {name} in the environment of the server and its worker.")
 
 
-def without(secrets: list[str], message: str) -> str:
+def redact(secrets: list[str], message: str) -> str:
     """A service's error may quote what it was sent."""
     for secret in secrets:
         message = message.replace(secret, "[hidden]")

@@ -88,16 +88,18 @@ class OpenLink(Channel):
             raise UserError(f"{self.batch.name} has no link {link_id}.")
         audit.record(viewer, audit.Action.CHANGED_ACCESS, f"{self.batch.name}: revoked link {link_id}")
 
-    def check_door(self, link: Link) -> None:
+    def require_live(self, link: Link) -> None:
         if link.revoked:
             raise UserError("This link has been withdrawn.")
         if not link.is_live:
             raise UserError("This link has expired.")
 
+    check_door = require_live  # its name in release 1.0.0
+
     @transaction.atomic
     def admit(self, link: Link, participant: str, code: str) -> Assignment:
         """Let a person in, or back in. Paid work needs a code, and the code is then who they are."""
-        self.check_door(link)
+        self.require_live(link)
         participant, code = participant.strip(), code.strip().upper()
         if self.batch.reward and not is_code_of(link, code):
             raise UserError("That is not one of this link's access codes.")
@@ -126,7 +128,7 @@ class OpenLink(Channel):
         if checks.keeps_failing(self.batch, assignment.worker):
             return None
         with transaction.atomic():
-            self.batch = ledger.hold(self.batch)
+            self.batch = ledger.lock_batch(self.batch)
             return super().next_task(assignment) if self.room() >= self.batch.reward else None
 
     def ending(self, assignment: Assignment) -> dict[str, str]:
@@ -156,11 +158,11 @@ class OpenLink(Channel):
     @transaction.atomic
     def mark_paid(self, viewer: Viewer, amount: Decimal) -> None:
         """Record that the admin has paid everyone. The amount ties that to the list that they paid from."""
-        self.batch = ledger.hold(self.batch)
+        self.batch = ledger.lock_batch(self.batch)
         accounts = list(self.accounts())
         if (owed := ledger.add_up(account.owed for account in accounts)) != amount:
             raise UserError(
-                f"{ledger.written(owed, self.batch.currency)} is owed now, which is not the amount given. "
+                f"{ledger.format_amount(owed, self.batch.currency)} is owed now, which is not the amount given. "
                 "Download the list again, and pay the difference first."
             )
         confirmed = {"state": Payment.State.CONFIRMED, "confirmed_at": timezone.now()}
@@ -170,7 +172,7 @@ class OpenLink(Channel):
             if account.earned > rewarded:
                 lines.create(kind=Payment.Kind.REWARD, amount=account.earned - rewarded, **confirmed)
         ledger.payments(self.batch).filter(state=Payment.State.INTENDED).update(**confirmed)
-        paid = ledger.written(amount, self.batch.currency)
+        paid = ledger.format_amount(amount, self.batch.currency)
         audit.record(viewer, audit.Action.PAID, f"{self.batch.name}: recorded {paid} as paid")
 
 

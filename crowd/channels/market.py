@@ -127,13 +127,13 @@ class Marketplace(Channel):
     def collect(self, progress: Progress) -> list[str]:
         batch = self.batch
         unsettled = batch.listings.filter(settled=False).exclude(external_id="").select_related("item")
-        errors = each(unsettled, self._or_queue(self._read), "Collecting work", progress)
+        errors = run_for_each(unsettled, self._or_queue(self._read), "Collecting work", progress)
         decided = batch.assignments.exclude(decision="").select_related("listing").order_by("pk")
-        errors += each(decided, self._carry_out, "Paying", progress)
+        errors += run_for_each(decided, self._carry_out, "Paying", progress)
         bonuses = (
             ledger.payments(batch).filter(kind=Payment.Kind.BONUS).exclude(state=Payment.State.CONFIRMED)
         )
-        return errors + each(bonuses, self._pay_bonus, "Sending bonuses", progress)
+        return errors + run_for_each(bonuses, self._pay_bonus, "Sending bonuses", progress)
 
     def offer(self, progress: Progress) -> list[str]:
         errors = []
@@ -143,10 +143,12 @@ class Marketplace(Channel):
             except MarketError as error:
                 errors.append(str(error))
         listings = list(self.listings())
-        errors += each(filter(self.out_of_step, listings), self._or_queue(self._push), "Publishing", progress)
+        errors += run_for_each(
+            filter(self.out_of_step, listings), self._or_queue(self._push), "Publishing", progress
+        )
         finished = [listing for listing in listings if self.mode(listing) is Mode.CLOSED]
-        errors += each(finished, self._or_queue(self._retire), "Closing", progress)
-        submissions.queue_stranded(self.batch)
+        errors += run_for_each(finished, self._or_queue(self._retire), "Closing", progress)
+        submissions.queue_not_handed_in(self.batch)
         return errors
 
     def mode(self, listing: Listing) -> Mode:
@@ -173,10 +175,10 @@ class Marketplace(Channel):
                 detail = (
                     f"{listing.external_id} is not there. If it is gone, stop the batch and dismiss this."
                 )
-                case = mismatches.about_batch(
+                mismatch = mismatches.about_batch(
                     self.batch, Mismatch.Kind.LISTING, f"{listing.pk} missing", detail
                 )
-                if not (case.resolution and self.batch.is_over):
+                if not (mismatch.resolution and self.batch.is_over):
                     raise
                 self.batch.listings.filter(pk=listing.pk).update(settled=True, retired=True)
 
@@ -199,7 +201,7 @@ class Marketplace(Channel):
         known = set(listing.assignments.values_list("external_id", "worker", "state"))
         for submission in found:
             if (submission.external_id, submission.worker, submission.state) not in known:
-                submissions.absorb(self, listing, submission)
+                submissions.record_submission(self, listing, submission)
         full = sum(submission.state in self.consuming for submission in found) >= listing.places
         if (idle or full) and all(submission.state != State.SUBMITTED for submission in found):
             listing.settled = True
@@ -231,13 +233,13 @@ class Marketplace(Channel):
             if payment.state == Payment.State.SENDING:
                 raise
             with transaction.atomic():
-                ledger.move(payment, Payment.State.CANCELLED)
+                ledger.set_state(payment, Payment.State.CANCELLED)
                 mismatches.about_bonus(payment, Mismatch.Kind.BONUS_REFUSED, str(refusal))
         if payment.state == Payment.State.CONFIRMED:
             payment.mismatches.filter(resolution="").update(resolution="The marketplace confirmed it.")
 
 
-def each(rows: Iterable[T], step: Callable[[T], None], stage: str, progress: Progress) -> list[str]:
+def run_for_each(rows: Iterable[T], step: Callable[[T], None], stage: str, progress: Progress) -> list[str]:
     """One row's failure does not hold up the others."""
     rows, errors, in_a_row = list(rows), [], 0
     for done, row in enumerate(rows):

@@ -96,7 +96,7 @@ class MTurk(Marketplace):
 
     @transaction.atomic
     def plan(self) -> None:
-        self.batch = batch = ledger.hold(self.batch)
+        self.batch = batch = ledger.lock_batch(self.batch)
         room = self.room()
         hits: defaultdict[int | None, list[Any]] = defaultdict(list)
         for listing in self.listings():
@@ -258,7 +258,7 @@ class MTurk(Marketplace):
             return any(reference in bonus["Reason"] for bonus in paid)
 
         if not (payment.sent_at and has_arrived()):
-            ledger.move(payment, Payment.State.SENDING)
+            ledger.set_state(payment, Payment.State.SENDING)
             try:
                 self._once(
                     "send_bonus",
@@ -270,9 +270,9 @@ class MTurk(Marketplace):
                 )
             except Refused:
                 if not has_arrived():
-                    ledger.move(payment, Payment.State.INTENDED)
+                    ledger.set_state(payment, Payment.State.INTENDED)
                     raise
-        ledger.move(payment, Payment.State.CONFIRMED)
+        ledger.set_state(payment, Payment.State.CONFIRMED)
 
     def admit(self, listing: Listing, query: Mapping[str, Any]) -> Assignment:
         """Take a worker at their word. They hold no place, so a made-up one stands in nobody's way."""

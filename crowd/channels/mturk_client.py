@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 
 from defusedxml import ElementTree
 
-from crowd.channels.calls import Refused, Throttled, Unclear, patiently, without
+from crowd.channels.calls import Refused, Throttled, Unclear, redact, with_retries
 
 SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
 MASTERS = "2F1QJWKUDD8XADTFD2Q0G6UTO95ALH"
@@ -29,7 +29,7 @@ class MTurkClient:
 
     def call(self, operation: str, **parameters: Any) -> dict[str, Any]:
         """Every call that changes something carries a token or fails on a repeat, so all are repeatable."""
-        return patiently(lambda: self._once(operation, parameters))
+        return with_retries(lambda: self._once(operation, parameters))
 
     def pages(self, operation: str, name: str, **parameters: Any) -> Iterator[dict[str, Any]]:
         """Every entry of a list. boto3's paginators would start again from the top after one failed page."""
@@ -47,7 +47,7 @@ class MTurkClient:
             return getattr(self._client, operation)(**parameters)
         except ClientError as error:
             kind = error.response["Error"].get("Code", "")
-            message = without(self._secrets, f"MTurk says: {error.response['Error'].get('Message') or kind}")
+            message = redact(self._secrets, f"MTurk says: {error.response['Error'].get('Message') or kind}")
             if kind == "ThrottlingException":
                 raise Throttled(message) from None
             if error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500:

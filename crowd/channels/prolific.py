@@ -143,7 +143,7 @@ class Prolific(Marketplace):
             study = Listing(batch=self.batch, places=0, reward=self.place_reward, fee=self._place_fee)
             study.used = 0
         with transaction.atomic():
-            self.batch = ledger.hold(self.batch)
+            self.batch = ledger.lock_batch(self.batch)
             needed = self._places_needed() - (study.places - study.used)
             if (added := min(needed, int(self.room() // (study.reward + study.fee)))) > 0:
                 study.places += added
@@ -296,7 +296,7 @@ class Prolific(Marketplace):
         )
         for submission in self.list_submissions(listing):
             if submission.external_id in holding and submission.state in (State.RETURNED, State.LAPSED):
-                submissions.absorb(self, listing, submission)
+                submissions.record_submission(self, listing, submission)
 
 
 def _submission(found: dict[str, Any], participant: str, code: str | None) -> Submission:

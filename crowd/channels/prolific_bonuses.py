@@ -18,7 +18,7 @@ DELAY = timedelta(minutes=30)
 
 def send(client: ProlificClient, payment: Payment, room: Decimal) -> None:
     if payment.sent_at and _has_arrived(client, payment):
-        ledger.move(payment, State.CONFIRMED)
+        ledger.set_state(payment, State.CONFIRMED)
     elif payment.state == State.SENDING:
         if payment.sent_at and timezone.now() > payment.sent_at + DELAY:
             detail = "Prolific does not show it. Look at the submission there before sending it again."
@@ -26,14 +26,14 @@ def send(client: ProlificClient, payment: Payment, room: Decimal) -> None:
     # Prolific lists only amounts, so two in flight for one person could not be told apart.
     elif not payment.assignment.payments.filter(state=State.SENDING).exists():
         bulk_id = _set_up(client, payment, room)
-        ledger.move(payment, State.SENDING)
+        ledger.set_state(payment, State.SENDING)
         try:
             client.send("POST", f"bulk-bonus-payments/{bulk_id}/pay/", repeatable=False)
         except (Refused, Throttled):
-            ledger.move(payment, State.INTENDED)
+            ledger.set_state(payment, State.INTENDED)
             raise
         if _has_arrived(client, payment):
-            ledger.move(payment, State.CONFIRMED)
+            ledger.set_state(payment, State.CONFIRMED)
 
 
 def _set_up(client: ProlificClient, payment: Payment, room: Decimal) -> str:

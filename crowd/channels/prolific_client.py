@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from crowd.channels.calls import Refused, Throttled, Unclear, patiently, without
+from crowd.channels.calls import Refused, Throttled, Unclear, redact, with_retries
 
 
 class ProlificClient:
@@ -19,10 +19,10 @@ class ProlificClient:
         self._timeout = timeout
 
     def get(self, path: str, **query: Any) -> Any:
-        return patiently(lambda: self._once("GET", path, params=query))
+        return with_retries(lambda: self._once("GET", path, params=query))
 
     def send(self, method: str, path: str, body: dict | None = None, *, repeatable: bool = True) -> Any:
-        return patiently(lambda: self._once(method, path, json=body), repeatable=repeatable)
+        return with_retries(lambda: self._once(method, path, json=body), repeatable=repeatable)
 
     def pages(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
         """Every entry of a list, whether or not the reply says that more follow."""
@@ -54,7 +54,7 @@ class ProlificClient:
                 return response.json() if response.content else None
             except ValueError:
                 raise Unclear("Prolific's answer was not JSON.") from None
-        message = without([self._token], f"Prolific says: {_detail(response)}")
+        message = redact([self._token], f"Prolific says: {_detail(response)}")
         if response.status_code == 429:
             raise Throttled(message)
         if response.is_client_error and response.status_code != 408:

@@ -74,8 +74,8 @@ def pay_warnings(hourly: Decimal, currency: str, basis: str) -> list[str]:
     if hourly >= minimum:
         return []
     return [
-        f"{basis} {ledger.written(hourly, currency)} an hour, below Prolific's minimum of "
-        f"{ledger.written(minimum, currency)}. Prolific can freeze an account that underpays: "
+        f"{basis} {ledger.format_amount(hourly, currency)} an hour, below Prolific's minimum of "
+        f"{ledger.format_amount(minimum, currency)}. Prolific can freeze an account that underpays: "
         "raise the reward, or make it up with bonuses."
     ]
 

@@ -95,8 +95,8 @@ def add_actions(parser: ArgumentParser) -> None:
     decide.add_argument("decision", choices=Action.values)
     bonus.add_argument("amount", type=amount)
     bonus.add_argument("--key", help="any new word, to give the same amount a second time")
-    resolve = action("resolve", "close a case in the queue")
-    resolve.add_argument("case", type=positive_int)
+    resolve = action("resolve", "close a mismatch in the queue")
+    resolve.add_argument("mismatch", type=positive_int)
     resolve.add_argument("answer", choices=Answer.values)
     action("ledger", "write the payments as CSV")
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from crowd.channels.base import Channel, Quote
 from crowd.models import Batch
 from crowd.peers import mail, rules
-from crowd.peers.assignment import settle
+from crowd.peers.allocation import allocate_tasks
 from crowd.peers.progress import progress_of
 from jobs.errors import UserError
 from jobs.progress import Progress
@@ -65,7 +65,7 @@ class Peers(Channel):
         return []
 
     def offer(self, progress: Progress) -> list[str]:
-        settle(self.batch, progress)
+        allocate_tasks(self.batch, progress)
         try:
             if self.is_open:
                 mail.send_due(self.batch, progress)
@@ -76,7 +76,7 @@ class Peers(Channel):
     def status_lines(self) -> list[str]:
         batch = self.batch
         if batch.state == Batch.State.DRAFT:
-            settle(batch)  # a draft is known by its provisional tasks
+            allocate_tasks(batch)  # a draft is known by its provisional tasks
         figures = progress_of(Viewer.operator(batch.venue), batch)
         spread, form = rules.Spread(batch.options["spread"]), rules.Form(batch.options["form"])
         lines = [

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from crowd.models import Batch
 from crowd.peers import rules
-from crowd.peers.assignment import settle
+from crowd.peers.allocation import allocate_tasks
 from crowd.peers.feedback import mail_feedback
 from crowd.peers.launching import draft_batch
 from jobs.errors import UserError
@@ -43,12 +43,12 @@ def _mail_feedback(job: Job, progress: Progress) -> Outcome:
 
 
 @every_minute
-def settle_ended_batches() -> None:
+def recheck_ended_batches() -> None:
     """A conflict that comes to light after the end still takes its grades out. Syncs see to open batches."""
     for batch in Batch.objects.filter(
         channel=rules.CHANNEL, state__in=[Batch.State.STOPPED, Batch.State.DONE]
     ):
-        settle(batch)
+        allocate_tasks(batch)
 
 
 @every_minute

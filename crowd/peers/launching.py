@@ -6,8 +6,8 @@ from typing import Any
 from crowd import batches
 from crowd.models import Batch
 from crowd.peers import rules
-from crowd.peers.assignment import settle
-from inference.selection import Strategy
+from crowd.peers.allocation import allocate_tasks
+from inference.assessment.selection import Strategy
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 
@@ -37,5 +37,5 @@ def draft_batch(
     batch = batches.create_batch(
         viewer, rules.CHANNEL, reviews, options=options, graders_per_review=graders_per_review, **terms
     )
-    settle(batch, progress)
+    allocate_tasks(batch, progress)
     return batch

@@ -35,11 +35,11 @@ BETWEEN_REMINDERS = timedelta(hours=12)
 _opt_outs = signing.Signer(salt="peers.opt-out")
 
 
-def call_reminder(batch: Batch) -> None:
+def request_reminder(batch: Batch) -> None:
     """Have the next sync remind everyone who has reviews left."""
     if batch.state != Batch.State.RUNNING:
         raise UserError("Reminders go out only while the batch is open.")
-    if not _call_unless_since(batch, timezone.now() - BETWEEN_REMINDERS):
+    if not _request_unless_since(batch, timezone.now() - BETWEEN_REMINDERS):
         raise UserError("The late were reminded less than 12 hours ago.")
 
 
@@ -47,7 +47,7 @@ def last_reminder(batch: Batch) -> datetime | None:
     return Upkeep.objects.filter(batch=batch).values_list("reminded_at", flat=True).first()
 
 
-def _call_unless_since(batch: Batch, moment: datetime) -> bool:
+def _request_unless_since(batch: Batch, moment: datetime) -> bool:
     Upkeep.objects.get_or_create(batch=batch)
     rows = Upkeep.objects.filter(batch=batch).exclude(reminded_at__gte=moment)
     return bool(rows.update(reminded_at=timezone.now()))
@@ -58,13 +58,13 @@ def send_due(batch: Batch, progress: Progress = silent) -> None:
     assert batch.published_at and batch.closes_at
     last_call = batch.closes_at - min(LAST_CALL, (batch.closes_at - batch.published_at) / 3)
     if timezone.now() > last_call:
-        _call_unless_since(batch, last_call - BETWEEN_REMINDERS)
+        _request_unless_since(batch, last_call - BETWEEN_REMINDERS)
     reminded_at = last_reminder(batch)
-    heard = batch.invitations.filter(mailed_at__gte=reminded_at) if reminded_at else batch.invitations.all()
+    mailed = batch.invitations.filter(mailed_at__gte=reminded_at) if reminded_at else batch.invitations.all()
     # Someone whose address has been corrected is invited again.
-    heard = heard.filter(address=F("member__email"))
+    mailed = mailed.filter(address=F("member__email"))
     waiting = _waiting(Task.objects.filter(batch=batch))
-    members = rules.willing_members(batch.venue).exclude(email="").exclude(pk__in=heard.values("member"))
+    members = rules.willing_members(batch.venue).exclude(email="").exclude(pk__in=mailed.values("member"))
     due = [member for member in members.order_by("pk") if member.pk in waiting]
     if not due:
         return

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from crowd.models import Batch, Task
 from crowd.models.peers import DeclaredConflict, OptOut
-from crowd.peers import assignment, rules
+from crowd.peers import allocation, rules
 from grading.drafts import discard_draft
 from grading.grades import Answers, record_grade
 from grading.models import Grade
@@ -39,7 +39,9 @@ def open_tasks_of(viewer: Viewer) -> QuerySet[Task]:
 
 def revision_requests(viewer: Viewer) -> QuerySet[RevisionRequest]:
     assert viewer.member
-    return open_requests_for(viewer.member).exclude(review__in=rules.off_limits(rules.link_holders(viewer)))
+    return open_requests_for(viewer.member).exclude(
+        review__in=rules.reviews_hidden_from(rules.link_holders(viewer))
+    )
 
 
 def draft_key(task: Task) -> str:
@@ -62,10 +64,10 @@ def skip(viewer: Viewer, task: Task) -> None:
         if _hold(viewer, task) != Task.State.OPEN:
             raise UserError("You have graded this review. Revise the grade, or declare a conflict.")
         row = Task.objects.filter(pk=task.pk)
-        assignment.take_back(row)
+        allocation.take_back(row)
         row.update(state=Task.State.SKIPPED)
         discard_draft(viewer.venue, draft_key(task))
-    assignment.unsettle(viewer.venue)
+    allocation.request_allocation(viewer.venue)
 
 
 @transaction.atomic
@@ -78,7 +80,7 @@ def declare_conflict(viewer: Viewer, task: Task) -> None:
         member=viewer.member, paper=paper, kind=Relation.Kind.CONFLICT
     )
     DeclaredConflict.objects.get_or_create(relation=relation)
-    assignment.take_back(_held_by(viewer.member).filter(item__review__paper=paper))
+    allocation.take_back(_held_by(viewer.member).filter(item__review__paper=paper))
     audit.record(viewer, audit.Action.CHANGED_ACCESS, f"Declared a conflict with {paper.external_id}", paper)
 
 
@@ -86,12 +88,12 @@ def declare_conflict(viewer: Viewer, task: Task) -> None:
 def opt_out(member: Member) -> None:
     """No more tasks and no more mail. Grades already given stay."""
     OptOut.objects.get_or_create(member=member)
-    assignment.take_back(_held_by(member).filter(_batch_is_open(), state=Task.State.OPEN))
+    allocation.take_back(_held_by(member).filter(_batch_is_open(), state=Task.State.OPEN))
 
 
 def opt_in(member: Member) -> None:
     OptOut.objects.filter(member=member).delete()
-    assignment.unsettle(member.venue)
+    allocation.request_allocation(member.venue)
 
 
 def has_opted_out(member: Member) -> bool:

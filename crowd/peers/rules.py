@@ -60,7 +60,7 @@ def is_gradable(path: str) -> Q:
     return Q(**{f"{path}__removed": False, f"{path}__paper__status": Paper.Status.ACTIVE})
 
 
-def off_limits(member_ids: list[int]) -> list[int]:
+def reviews_hidden_from(member_ids: list[int]) -> list[int]:
     """The reviews that any of these people wrote or delegated, or whose paper they have a conflict with."""
     members = Member.objects.filter(pk__in=member_ids).select_related("venue")
     viewers = (Viewer(member.venue, member.role, member) for member in members)
@@ -76,4 +76,4 @@ def link_holders(viewer: Viewer) -> list[int]:
 
 def hidden_reviews(viewer: Viewer) -> list[int]:
     """The reviews of whose grading this viewer must learn nothing, not even from a count."""
-    return list(viewer.hidden_grade_review_ids.union(off_limits(link_holders(viewer))))
+    return list(viewer.hidden_grade_review_ids.union(reviews_hidden_from(link_holders(viewer))))

@@ -20,7 +20,7 @@ TONES = {
 
 @register.filter
 def money(amount: Decimal, currency: str) -> str:
-    return ledger.written(amount, currency)
+    return ledger.format_amount(amount, currency)
 
 
 @register.simple_tag

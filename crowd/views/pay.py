@@ -99,17 +99,17 @@ def _act(request: HttpRequest, viewer: Viewer, assignment: Assignment) -> None:
 
 @outside_batch
 def queue(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
-    cases = visible_mismatches(viewer, batch)
+    mismatches = visible_mismatches(viewer, batch)
     if request.method == "POST":
-        case = get_object_or_404(cases, pk=count_in(request.POST.get("case", "")))
-        decisions.resolve(viewer, case, request.POST.get("answer", ""))
+        mismatch = get_object_or_404(mismatches, pk=count_in(request.POST.get("case", "")))
+        decisions.resolve(viewer, mismatch, request.POST.get("answer", ""))
         start_sync(viewer, batch)
         return redirect(request.get_full_path())
-    counts = cases.aggregate(all=Count("pk"), closed=Count("pk", filter=~Q(resolution="")))
+    counts = mismatches.aggregate(all=Count("pk"), closed=Count("pk", filter=~Q(resolution="")))
     closed = "closed" in request.GET
-    shown = cases.exclude(resolution="") if closed else cases.filter(resolution="")
+    shown = mismatches.exclude(resolution="") if closed else mismatches.filter(resolution="")
     page = page_of(request, shown.select_related("assignment", "payment"), 25)
-    rows = [(case, decisions.answers_for(case)) for case in page]
+    rows = [(mismatch, decisions.answers_for(mismatch)) for mismatch in page]
     hidden = batch.mismatches.filter(resolution="").count() - (counts["all"] - counts["closed"])
     return render_tab(
         request, viewer, batch, "queue", page=page, rows=rows, closed=closed, counts=counts, hidden=hidden

@@ -82,7 +82,7 @@ def arrive(request: HttpRequest, listing: Listing, channel: str) -> HttpResponse
 def open_link(request: HttpRequest, link: Link) -> HttpResponse:
     """Only the consent admits anyone, so a mail scanner that opens the link spends no place and no code."""
     channel, error = OpenLink(link.batch), ""
-    channel.check_door(link)
+    channel.require_live(link)
     given = request.POST if request.method == "POST" else request.GET
     participant, code = given.get("participant", ""), given.get("code", "")
     if request.method == "POST":

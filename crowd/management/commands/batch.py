@@ -102,7 +102,7 @@ class Command(PeerlensCommand):
             return [size, f"To publish: peerlens batch publish {batch.pk}"]
         quote = channel.quote()
         total, rewards, fees, budget, hourly = (
-            ledger.written(amount, quote.currency)
+            ledger.format_amount(amount, quote.currency)
             for amount in (
                 quote.total,
                 quote.rewards,
@@ -123,7 +123,8 @@ class Command(PeerlensCommand):
     def progress_lines(self, viewer: Viewer, batch: Batch) -> list[str]:
         status = status_of(viewer, batch)
         spent, promised, budget = (
-            ledger.written(amount, batch.currency) for amount in (status.spent, status.promised, batch.budget)
+            ledger.format_amount(amount, batch.currency)
+            for amount in (status.spent, status.promised, batch.budget)
         )
         lines = [
             f"{status.counted} of {status.wanted} grades on {status.reviews} reviews; "
@@ -131,7 +132,7 @@ class Command(PeerlensCommand):
             batch.rehearsed and "Simulated workers took part",
             batch.budget and f"Spent {spent} and promised {promised}, of {budget}",
             status.hourly_pay
-            and f"{ledger.written(status.hourly_pay, batch.currency)} an hour at the median pace",
+            and f"{ledger.format_amount(status.hourly_pay, batch.currency)} an hour at the median pace",
             status.agreement is not None and f"Agreement (Krippendorff's alpha): {status.agreement:.2f}",
             status.cases and f"{status.cases} to decide: peerlens batch queue {batch.pk}",
             *(f"Warning: {warning}" for warning in status.warnings),
@@ -171,13 +172,15 @@ class Command(PeerlensCommand):
         self.status(viewer, batch)
 
     def queue(self, viewer: Viewer, batch: Batch) -> None:
-        cases = mismatches.waiting(batch).select_related("assignment")
-        for case in cases:
-            self.say(f"Case {case.pk}: {case.get_kind_display()}. {case.detail}".rstrip())
-            if case.assignment and (actions := decisions.actions_for(case.assignment)):
-                self.say(f"  peerlens batch decide {batch.pk} {case.assignment.pk} {'|'.join(actions)}")
-            self.say(f"  peerlens batch resolve {batch.pk} {case.pk} {'|'.join(decisions.answers_for(case))}")
-        if not cases:
+        waiting = mismatches.waiting(batch).select_related("assignment")
+        for mismatch in waiting:
+            self.say(f"Mismatch {mismatch.pk}: {mismatch.get_kind_display()}. {mismatch.detail}".rstrip())
+            if mismatch.assignment and (actions := decisions.actions_for(mismatch.assignment)):
+                self.say(f"  peerlens batch decide {batch.pk} {mismatch.assignment.pk} {'|'.join(actions)}")
+            self.say(
+                f"  peerlens batch resolve {batch.pk} {mismatch.pk} {'|'.join(decisions.answers_for(mismatch))}"
+            )
+        if not waiting:
             self.say("There is nothing to decide.")
 
     def decide(self, viewer: Viewer, batch: Batch) -> None:
@@ -185,10 +188,10 @@ class Command(PeerlensCommand):
         self.sync(viewer, batch)
 
     def resolve(self, viewer: Viewer, batch: Batch) -> None:
-        case = batch.mismatches.filter(pk=self.options["case"]).first()
-        if case is None:
-            raise UserError(f"{batch.name} has no case {self.options['case']}.")
-        decisions.resolve(viewer, case, self.options["answer"])
+        mismatch = batch.mismatches.filter(pk=self.options["mismatch"]).first()
+        if mismatch is None:
+            raise UserError(f"{batch.name} has no mismatch {self.options['mismatch']}.")
+        decisions.resolve(viewer, mismatch, self.options["answer"])
         self.sync(viewer, batch)
 
     def bonus(self, viewer: Viewer, batch: Batch) -> None:

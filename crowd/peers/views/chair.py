@@ -87,7 +87,7 @@ def _act(viewer: Viewer, batch: Batch, action: str | None) -> str:
             batches.publish(viewer, batch)
             return "The batch is open, and invitations are going out."
         case "remind":
-            mail.call_reminder(batch)
+            mail.request_reminder(batch)
             return "Reminders are going out to those who have reviews left."
         case "extend":
             batches.extend(viewer, batch, EXTENSION_DAYS)

@@ -176,7 +176,7 @@ class StatusSerializer(serializers.Serializer):
     median_seconds = serializers.FloatField(allow_null=True)
     hourly_pay = money(allow_null=True)
     agreement = serializers.FloatField(allow_null=True, help_text="Krippendorff's alpha.")
-    cases = serializers.IntegerField(help_text="How many wait for a person's decision.")
+    cases = serializers.IntegerField(help_text="How many mismatches wait for a person's decision.")
     warnings = texts()
 
 

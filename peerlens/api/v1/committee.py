@@ -71,7 +71,7 @@ def list_asked_people(viewer: Viewer, pk: int, stage: str) -> list[Person]:
 def remind(viewer: Viewer, pk: int) -> Job:
     """Remind those who have reviews left"""
     batch = _batch(viewer, pk)
-    mail.call_reminder(batch)
+    mail.request_reminder(batch)
     return start_sync(viewer, batch)
 
 

@@ -113,8 +113,8 @@ class CaseSerializer(serializers.ModelSerializer):
         model = Mismatch
         fields = ["id", "kind", "detail", "assignment", "payment", "created_at", "resolution", "answers"]
 
-    def get_answers(self, case: Mismatch) -> list[str]:
-        return [] if case.resolution else list(decisions.answers_for(case))
+    def get_answers(self, mismatch: Mismatch) -> list[str]:
+        return [] if mismatch.resolution else list(decisions.answers_for(mismatch))
 
 
 class CaseQuery(Input):
@@ -127,14 +127,14 @@ class CaseAnswer(Input):
 
 @operation(CHAIRS, CaseSerializer, takes=CaseQuery, paged=True)
 def list_cases(viewer: Viewer, pk: int, closed: bool) -> QuerySet[Mismatch]:
-    """List what waits for a person's decision"""
-    cases = visible_mismatches(viewer, outside_batch(viewer, pk))
-    return cases.exclude(resolution="") if closed else cases.filter(resolution="")
+    """List the mismatches that wait for a person's decision"""
+    mismatches = visible_mismatches(viewer, outside_batch(viewer, pk))
+    return mismatches.exclude(resolution="") if closed else mismatches.filter(resolution="")
 
 
 @operation(CHAIRS, JobSerializer, takes=CaseAnswer, status=202)
 def resolve_case(viewer: Viewer, pk: int, number: int, answer: str) -> Job:
-    """Answer a case"""
+    """Answer a mismatch"""
     batch = outside_batch(viewer, pk)
     decisions.resolve(viewer, get_object_or_404(visible_mismatches(viewer, batch), pk=number), answer)
     return start_sync(viewer, batch)

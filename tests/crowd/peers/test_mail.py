@@ -88,13 +88,13 @@ def test_reminders_go_only_to_the_late_and_not_twice(committee, mailoutbox):
     grade_all(finished)
     queue.opt_out(gone)
     mailoutbox.clear()
-    mail.call_reminder(batch)
+    mail.request_reminder(batch)
     syncing.sync(batch)
     syncing.sync(batch)
     assert sorted(message.to[0] for message in mailoutbox) == addresses(late)
     assert "6 reviews left" in mailoutbox[0].subject
     with pytest.raises(UserError, match="less than 12 hours ago"):
-        mail.call_reminder(batch)
+        mail.request_reminder(batch)
 
 
 @pytest.mark.parametrize(("days_gone", "reminded"), [(4, 0), (6, 6), (8, 0)])

@@ -9,7 +9,7 @@ from django.utils import timezone
 from crowd import batches, syncing
 from crowd.models import Batch
 from crowd.peers import queue
-from crowd.peers.jobs import settle_ended_batches
+from crowd.peers.jobs import recheck_ended_batches
 from crowd.peers.launching import draft_batch
 from grading.grades import usable_grades
 from jobs.errors import UserError
@@ -112,7 +112,7 @@ def test_a_conflict_found_after_the_end_takes_the_grades_out(committee):
     grade_all(member)
     batches.stop(Viewer.operator(committee.venue), batch)
     relate(member, committee.papers[0])
-    settle_ended_batches()
+    recheck_ended_batches()
     assert usable_grades(committee.venue).count() == 4
     assert not usable_grades(committee.venue).filter(review__paper=committee.papers[0])
 

@@ -24,26 +24,26 @@ from venues.models import Relation, Review, Role, Venue
 CONFLICTED = "Its grader has a conflict with the paper, or wrote the review"
 
 
-def settle(batch: Batch, progress: Progress = silent) -> None:
+def allocate_tasks(batch: Batch, progress: Progress = silent) -> None:
     """Take back what people may no longer grade, and give out what is free. Quick if nothing has changed."""
-    circumstances = _circumstances(batch)
-    if Upkeep.objects.get_or_create(batch=batch)[0].settled_for == circumstances:
+    digest = _inputs_digest(batch)
+    if Upkeep.objects.get_or_create(batch=batch)[0].settled_for == digest:
         return
     with transaction.atomic():
         # The update also locks the row, so that two workers cannot give out the same places.
-        unsettled = Upkeep.objects.filter(batch=batch).exclude(settled_for=circumstances)
-        if not unsettled.update(settled_for=circumstances):
+        unsettled = Upkeep.objects.filter(batch=batch).exclude(settled_for=digest)
+        if not unsettled.update(settled_for=digest):
             return
         progress("Checking conflicts")
         tasks = Task.objects.filter(batch=batch, holds_place=True)
         take_back(tasks.filter(_conflicted()))
         if not batch.is_over:
-            take_back(tasks.filter(_pointless(batch), state=Task.State.OPEN))
+            take_back(tasks.filter(_no_longer_needed(batch), state=Task.State.OPEN))
             _give_out(batch, progress)
 
 
-def unsettle(venue: Venue) -> None:
-    """Make the next `settle` of each open batch look again."""
+def request_allocation(venue: Venue) -> None:
+    """Make the next `allocate_tasks` of each open batch look again."""
     Upkeep.objects.filter(batch__venue=venue, batch__state=Batch.State.RUNNING).update(settled_for="")
 
 
@@ -58,7 +58,7 @@ def take_back(tasks: QuerySet[Task]) -> None:
             exclude_grade(grade, CONFLICTED)
 
 
-def _circumstances(batch: Batch) -> str:
+def _inputs_digest(batch: Batch) -> str:
     venue = batch.venue
     relations = Relation.objects.filter(paper__venue=venue).aggregate(Count("pk"), Max("pk"), Sum("member"))
     people = list(rules.willing_members(venue).order_by("pk").values_list("pk", "role"))
@@ -78,7 +78,7 @@ def _conflicted() -> Q:
     return own | Q(Exists(conflicts))
 
 
-def _pointless(batch: Batch) -> Q:
+def _no_longer_needed(batch: Batch) -> Q:
     """The grader has left, the review is gone, or another batch has asked the same of them meanwhile."""
     twins = Task.objects.filter(
         grader=OuterRef("grader"),
