@@ -225,6 +225,13 @@ def set_budget(viewer: Viewer, batch: Batch, budget: Decimal) -> None:
     )
 
 
+def require_rehearsable(batch: Batch) -> None:
+    if not channel_of(batch).is_practice:
+        raise UserError("Simulated workers take only batches on the practice marketplace.")
+    if batch.state != State.RUNNING:
+        raise UserError(f"{batch.name} is not running, so there is nothing to work on.")
+
+
 @transaction.atomic
 def _change(viewer: Viewer, batch: Batch, verb: str, allowed: list[State], **changes: Any) -> None:
     _require(ledger.lock_batch(batch), verb, *allowed)

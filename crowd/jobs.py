@@ -32,7 +32,8 @@ def _start(kind: str, verb: str, viewer: Viewer, batch: Batch) -> Job:
 @handles("sync_batch", Lane.QUICK)
 def sync_batch(job: Job, progress: Progress) -> Outcome:
     batch = Batch.objects.get(pk=job.params["batch"])
-    report = syncing.sync(batch, progress)
+    # A draft's budget can be changed, and its channel has nothing to hear yet.
+    report = syncing.SyncReport() if batch.state == Batch.State.DRAFT else syncing.sync(batch, progress)
     if report.errors:
         raise UserError(f"{report.errors[0]} Nothing is lost: the batch is synced again every minute.")
     return Outcome(f"{batch.name} is up to date.", _page(batch))

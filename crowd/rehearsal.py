@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 from django.db.models import F
 
-from crowd import checks, work
+from crowd import batches, checks, work
 from crowd.channels import channel_of
 from crowd.channels.market import Marketplace
 from crowd.channels.mturk import receipt
@@ -47,11 +47,9 @@ def made_up_truth(review: Review) -> Mapping[str, float]:
 
 class SimulatedCrowd:
     def __init__(self, batch: Batch, seed: int = 0, truth: Truth = made_up_truth) -> None:
+        batches.require_rehearsable(batch)
         channel = channel_of(batch)
-        if not (isinstance(channel, Marketplace) and channel.is_practice):
-            raise UserError("Simulated workers take only batches on the practice marketplace.")
-        if batch.state != Batch.State.RUNNING:
-            raise UserError(f"{batch.name} is not running, so there is nothing to work on.")
+        assert isinstance(channel, Marketplace)
         self.batch, self.channel, self.truth = batch, channel, truth
         self.random = random.Random(seed)
         self.marketplace = httpx.Client(

@@ -9,7 +9,6 @@ from crowd import leases, results
 from crowd.channels import channel_of
 from crowd.models import Assignment, Batch, Listing, Payment, Task
 from crowd.stopping import close_well_known_reviews
-from jobs.errors import UserError
 from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 
@@ -28,8 +27,7 @@ def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> Syn
     batch.require_original()
     with exclusive(f"batch-{batch.pk}", wait=wait) as ours:
         batch.refresh_from_db()
-        if batch.state == Batch.State.DRAFT:
-            raise UserError(f"{batch.name} is a draft. Publish it first.")
+        batch.require_published()
         if not ours:
             return SyncReport()
         recorded = Task.objects.filter(batch=batch, state=Task.State.RECORDED)

@@ -162,8 +162,8 @@ class OpenLink(Channel):
         accounts = list(self.accounts())
         if (owed := ledger.add_up(account.owed for account in accounts)) != amount:
             raise UserError(
-                f"{ledger.format_amount(owed, self.batch.currency)} is owed now, which is not the amount given. "
-                "Download the list again, and pay the difference first."
+                f"{ledger.format_amount(owed, self.batch.currency)} is owed now, which is not the amount "
+                "given. Download the list again, and pay the difference first."
             )
         confirmed = {"state": Payment.State.CONFIRMED, "confirmed_at": timezone.now()}
         for account in accounts:

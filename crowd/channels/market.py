@@ -101,7 +101,7 @@ class Marketplace(Channel):
 
     def status_lines(self) -> list[str]:
         if not self.is_practice:
-            return []
+            return [f"Real money: workers are paid from your {self.label} account."]
         return [f"Practice marketplace, no real money: {settings.PRACTICE_URL}/{self.batch.channel}/"]
 
     def listings(self) -> QuerySet[Any]:

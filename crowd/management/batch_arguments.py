@@ -96,7 +96,7 @@ def add_actions(parser: ArgumentParser) -> None:
     bonus.add_argument("amount", type=amount)
     bonus.add_argument("--key", help="any new word, to give the same amount a second time")
     resolve = action("resolve", "close a mismatch in the queue")
-    resolve.add_argument("mismatch", type=positive_int)
+    resolve.add_argument("case", metavar="mismatch", type=positive_int)
     resolve.add_argument("answer", choices=Answer.values)
     action("ledger", "write the payments as CSV")
 
@@ -125,7 +125,11 @@ def _add_terms(create: ArgumentParser) -> None:
     which.add_argument("--reviews", metavar="ID,...", help="these reviews")
     orders = [name for name in Strategy.values if name not in (Strategy.ALL, Strategy.PICKED)]
     create.add_argument("--strategy", choices=orders, help="which come first (default entropy)")
-    create.add_argument("--practice", action="store_true", help="even if a real marketplace is set up")
+    create.add_argument(
+        "--practice",
+        action="store_true",
+        help="use play money (default: real money, if a real marketplace is set up)",
+    )
     for name, (flag, options) in TERMS.items():
         shown: dict = {} if {"action", "choices"} & options.keys() else {"metavar": flag[2:].upper()}
         create.add_argument(flag, dest=name, **options, **shown)

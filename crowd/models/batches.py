@@ -82,6 +82,10 @@ class Batch(models.Model):
         if self.restored:
             raise UserError(f"{self.name} was restored from an archive. It is a record only.")
 
+    def require_published(self) -> None:
+        if self.state == self.State.DRAFT:
+            raise UserError(f"{self.name} is a draft. Publish it first.")
+
     @property
     def is_over(self) -> bool:
         return self.state in (self.State.STOPPED, self.State.DONE)

@@ -6,17 +6,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from crowd import batches
+from crowd import controls
 from crowd.channels import CHANNELS, channel_class, channel_of
 from crowd.channels.link import OpenLink, address
+from crowd.controls import Control
 from crowd.forms import amount_in, count_in
-from crowd.jobs import start_rehearsal, start_sync
 from crowd.models import Batch
 from crowd.status import sizes_of, status_of
 from crowd.views.common import outside_batch, render_tab
 from crowd.views.launch import draft_page
 from crowd.visibility import leads_to_conflicts
-from jobs.errors import UserError
 from venues.access import Viewer
 from venues.guards import for_chairs
 from venues.paging import page_of
@@ -64,22 +63,14 @@ def page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 @outside_batch
 @require_POST
 def control(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
-    match request.POST.get("action"):
-        case "rehearse":
-            return redirect("job", viewer.venue.slug, start_rehearsal(viewer, batch).pk)
-        case "sync":
-            return redirect("job", viewer.venue.slug, start_sync(viewer, batch).pk)
-        case "pause":
-            batches.pause(viewer, batch)
-        case "resume":
-            batches.resume(viewer, batch)
-        case "stop":
-            batches.stop(viewer, batch)
-        case "extend":
-            batches.extend(viewer, batch, count_in(request.POST.get("days", "")))
-        case "budget":
-            batches.set_budget(viewer, batch, amount_in(request.POST.get("budget", "")))
-        case _:
-            raise UserError("That is not something that a batch can do.")
-    start_sync(viewer, batch)
+    given, action = request.POST, request.POST.get("action", "")
+    job = controls.start(
+        viewer,
+        batch,
+        action,
+        days=count_in(given["days"]) if "days" in given else None,
+        budget=amount_in(given["budget"]) if "budget" in given else None,
+    )
+    if action in (Control.SYNC, Control.REHEARSE):
+        return redirect("job", viewer.venue.slug, job.pk)
     return redirect(batch)

@@ -12,10 +12,9 @@ from crowd.models import Assignment, Batch, Task
 from crowd.models.fields import unguessable
 from crowd.views.common import download, outside_batch, render_tab
 from crowd.visibility import visible_assignments, visible_mismatches, visible_tasks
-from grading.grades import exclude_grade, restore_grade
+from grading.grades import set_exclusion
 from grading.rubric import overall
 from jobs.errors import UserError
-from venues import audit
 from venues.access import Viewer
 from venues.paging import page_of
 
@@ -84,14 +83,7 @@ def _act(request: HttpRequest, viewer: Viewer, assignment: Assignment) -> None:
         graded = visible_tasks(viewer).filter(assignment=assignment, grade__isnull=False)
         task = get_object_or_404(graded, pk=count_in(given.get("exclude") or given.get("restore", "")))
         assert task.grade
-        if "exclude" in given:
-            exclude_grade(task.grade, "Left out by a chair")
-        else:
-            restore_grade(task.grade)
-        detail = (
-            f"{'Left out' if 'exclude' in given else 'Restored'} a grade of {task.item.review.external_id}"
-        )
-        audit.record(viewer, audit.Action.CHANGED_DATA, detail, task.item.review.paper)
+        set_exclusion(viewer, task.grade, "Left out by a chair" if "exclude" in given else "")
     else:
         decisions.decide(viewer, assignment, given.get("action", ""), given.get("reason", ""))
         messages.success(request, "Recorded. The marketplace is being told.")

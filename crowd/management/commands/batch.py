@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from crowd import batches, decisions, ledger, mismatches, syncing, tables
+from crowd import batches, controls, decisions, ledger, mismatches, syncing, tables
 from crowd.channels import channel_class, channel_of
 from crowd.channels.link import OpenLink
+from crowd.controls import Control
 from crowd.forms import gold_grades, qualifications
 from crowd.management.batch_arguments import TERMS, add_actions
 from crowd.models import Assignment, Batch
@@ -68,6 +69,8 @@ class Command(PeerlensCommand):
         if selection.skipped:
             self.say(batches.passed_over(selection))
         self.status(viewer, batch)
+        if kind.has_marketplace and not channel_of(batch).is_practice:
+            self.warn("Publishing this batch spends real money. For play money, create it with --practice.")
 
     def publish(self, viewer: Viewer, batch: Batch) -> None:
         batches.publish(viewer, batch, cost=self.options["confirm_cost"], statement=self.options["statement"])
@@ -139,34 +142,34 @@ class Command(PeerlensCommand):
         ]
         return [str(line) for line in lines if line]
 
+    def control(self, viewer: Viewer, batch: Batch, action: Control, **given: Any) -> None:
+        controls.apply(viewer, batch, action, **given)
+        (self.status if batch.state == Batch.State.DRAFT else self.sync)(viewer, batch)
+
     def pause(self, viewer: Viewer, batch: Batch) -> None:
-        batches.pause(viewer, batch)
-        self.sync(viewer, batch)
+        self.control(viewer, batch, Control.PAUSE)
 
     def resume(self, viewer: Viewer, batch: Batch) -> None:
-        batches.resume(viewer, batch)
-        self.sync(viewer, batch)
+        self.control(viewer, batch, Control.RESUME)
 
     def stop(self, viewer: Viewer, batch: Batch) -> None:
+        """The command has no `discard`, so this is also the way to be rid of a draft."""
         if batch.state == Batch.State.DRAFT:
             batches.discard(batch)
             self.say("The draft is discarded.")
-            return
-        if not batch.is_over:
-            batches.stop(viewer, batch)
-        self.sync(viewer, batch)
+        else:
+            self.control(viewer, batch, Control.STOP)
 
     def extend(self, viewer: Viewer, batch: Batch) -> None:
-        batches.extend(viewer, batch, self.options["days"])
-        self.sync(viewer, batch)
+        self.control(viewer, batch, Control.EXTEND, days=self.options["days"])
 
     def budget(self, viewer: Viewer, batch: Batch) -> None:
-        batches.set_budget(viewer, batch, self.options["amount"])
-        (self.status if batch.state == Batch.State.DRAFT else self.sync)(viewer, batch)
+        self.control(viewer, batch, Control.BUDGET, budget=self.options["amount"])
 
     def rehearse(self, viewer: Viewer, batch: Batch) -> None:
         from crowd.rehearsal import rehearse
 
+        controls.apply(viewer, batch, Control.REHEARSE)
         with self.progress() as progress:
             rehearse(batch, progress, seed=self.options["seed"], limit=self.options["limit"])
         self.status(viewer, batch)
@@ -177,9 +180,8 @@ class Command(PeerlensCommand):
             self.say(f"Mismatch {mismatch.pk}: {mismatch.get_kind_display()}. {mismatch.detail}".rstrip())
             if mismatch.assignment and (actions := decisions.actions_for(mismatch.assignment)):
                 self.say(f"  peerlens batch decide {batch.pk} {mismatch.assignment.pk} {'|'.join(actions)}")
-            self.say(
-                f"  peerlens batch resolve {batch.pk} {mismatch.pk} {'|'.join(decisions.answers_for(mismatch))}"
-            )
+            answers = "|".join(decisions.answers_for(mismatch))
+            self.say(f"  peerlens batch resolve {batch.pk} {mismatch.pk} {answers}")
         if not waiting:
             self.say("There is nothing to decide.")
 
@@ -188,9 +190,9 @@ class Command(PeerlensCommand):
         self.sync(viewer, batch)
 
     def resolve(self, viewer: Viewer, batch: Batch) -> None:
-        mismatch = batch.mismatches.filter(pk=self.options["mismatch"]).first()
+        mismatch = batch.mismatches.filter(pk=self.options["case"]).first()
         if mismatch is None:
-            raise UserError(f"{batch.name} has no mismatch {self.options['mismatch']}.")
+            raise UserError(f"{batch.name} has no mismatch {self.options['case']}.")
         decisions.resolve(viewer, mismatch, self.options["answer"])
         self.sync(viewer, batch)
 

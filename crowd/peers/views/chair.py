@@ -9,7 +9,8 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from crowd import batches
+from crowd import batches, controls
+from crowd.controls import Control
 from crowd.jobs import start_sync
 from crowd.models import Batch
 from crowd.peers import mail, rules
@@ -25,6 +26,17 @@ from venues.paging import page_of
 from venues.table_writers import write_csv
 
 EXTENSION_DAYS = 3
+# What this page's buttons sent in release 1.0.0.
+FORMER_ACTIONS = {"close": Control.STOP, "reopen": Control.RESUME}
+CONFIRMATIONS = {
+    "launch": "The batch is open, and invitations are going out.",
+    "remind": "Reminders are going out to those who have reviews left.",
+    Control.SYNC: "The batch is being synced.",
+    Control.PAUSE: "The batch is paused. Its deadline will move by the length of the pause.",
+    Control.RESUME: "The batch is open again.",
+    Control.STOP: "The batch is closed.",
+    Control.EXTEND: f"The deadline is {EXTENSION_DAYS} days later.",
+}
 
 
 @for_chairs
@@ -69,36 +81,28 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 @require_POST
 def control(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     batch = get_object_or_404(rules.peer_batches(viewer.venue), pk=pk)
-    action = request.POST.get("action")
+    action = request.POST.get("action", "")
     try:
         if action == "discard":
             batches.discard(batch)
             return redirect("crowd:batches", viewer.venue.slug)
         messages.success(request, _act(viewer, batch, action))
-        start_sync(viewer, batch)
     except UserError as error:
         messages.error(request, str(error))
     return redirect("peers:batch", viewer.venue.slug, pk)
 
 
-def _act(viewer: Viewer, batch: Batch, action: str | None) -> str:
-    match action:
-        case "launch":
-            batches.publish(viewer, batch)
-            return "The batch is open, and invitations are going out."
-        case "remind":
-            mail.request_reminder(batch)
-            return "Reminders are going out to those who have reviews left."
-        case "extend":
-            batches.extend(viewer, batch, EXTENSION_DAYS)
-            return f"The deadline is {EXTENSION_DAYS} days later."
-        case "close":
-            batches.stop(viewer, batch)
-            return "The batch is closed."
-        case "reopen":
-            batches.resume(viewer, batch)
-            return "The batch is open again."
-    raise UserError("That is not something that can be done with a batch.")
+def _act(viewer: Viewer, batch: Batch, action: str) -> str:
+    if action == "launch":
+        batches.publish(viewer, batch)
+        start_sync(viewer, batch)
+    elif action == "remind":
+        mail.request_reminder(batch)
+        start_sync(viewer, batch)
+    else:
+        action = FORMER_ACTIONS.get(action, action)
+        controls.start(viewer, batch, action, days=EXTENSION_DAYS)
+    return CONFIRMATIONS[action]
 
 
 @for_chairs

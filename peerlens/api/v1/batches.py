@@ -6,7 +6,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from crowd import batches, jobs
+from crowd import batches, controls, jobs
 from crowd.channels import CHANNELS, channel_class, channel_of
 from crowd.channels.base import Quote
 from crowd.forms import QUALIFICATIONS, qualifications
@@ -187,7 +187,7 @@ def get_batch_status(viewer: Viewer, pk: int) -> Status:
 
 
 class Control(Input):
-    action = serializers.ChoiceField(["sync", "pause", "resume", "stop", "extend", "budget", "rehearse"])
+    action = serializers.ChoiceField([control.value for control in controls.Control])
     days = serializers.IntegerField(min_value=1, max_value=365, required=False, help_text="For `extend`.")
     budget = money(required=False, help_text="For `budget`.")
 
@@ -202,23 +202,7 @@ class Control(Input):
 def control_batch(viewer: Viewer, pk: int, action: str, **given: Any) -> Job:
     """Pause, resume, stop, extend, fund, sync or rehearse a batch
 
-    The change holds at once, and the job tells the channel. A committee's batch can only be resumed,
-    stopped, extended or synced.
+    The change holds at once, and the job tells the channel. A committee's batch has no budget, and only a
+    batch on the practice marketplace can be rehearsed.
     """
-    batch = get_batch.run(viewer, pk)
-    if action in ("pause", "budget", "rehearse") and not channel_of(batch).outside:
-        raise serializers.ValidationError({"action": ["A committee's batch cannot do that."]})
-    match action:
-        case "rehearse":
-            return jobs.start_rehearsal(viewer, batch)
-        case "pause":
-            batches.pause(viewer, batch)
-        case "resume":
-            batches.resume(viewer, batch)
-        case "stop":
-            batches.stop(viewer, batch)
-        case "extend":
-            batches.extend(viewer, batch, given["days"])
-        case "budget":
-            batches.set_budget(viewer, batch, given["budget"])
-    return jobs.start_sync(viewer, batch)
+    return controls.start(viewer, get_batch.run(viewer, pk), action, **given)
