@@ -1,4 +1,4 @@
-"""MTurk: one HIT to a review. Nobody can be verified on arrival, so nothing counts until it is handed in."""
+"""MTurk: one HIT to a review. Nobody can be identified on arrival, so nothing counts until handed in."""
 
 import hashlib
 import random
@@ -275,10 +275,10 @@ class MTurk(Marketplace):
         ledger.set_state(payment, Payment.State.CONFIRMED)
 
     def admit(self, listing: Listing, query: Mapping[str, Any]) -> Assignment:
-        """Take a worker at their word. They hold no place, so a made-up one stands in nobody's way."""
-        worker, external_id = query.get("workerId", ""), query.get("assignmentId", "")
-        if not all(re.fullmatch(r"[A-Z0-9]{1,64}", value) for value in (worker, external_id)) or (
-            listing.external_id and query.get("hitId") != listing.external_id
+        """Let a worker in if MTurk counts an acceptance that could be theirs. They hold no place yet."""
+        worker, external_id, hit_id = (query.get(name, "") for name in ("workerId", "assignmentId", "hitId"))
+        if not all(re.fullmatch(r"[A-Z0-9]{1,64}", value) for value in (worker, external_id, hit_id)) or (
+            listing.external_id and hit_id != listing.external_id
         ):
             raise UserError("This address is not one that the marketplace gives. Open the HIT from there.")
         turns = listing.assignments.filter(worker=worker, external_id=external_id)
@@ -291,10 +291,39 @@ class MTurk(Marketplace):
         if not turns.exists() and checks.keeps_failing(self.batch, worker):
             raise UserError("Too many of your grades failed the checks, so please return this HIT.")
         deadline = timezone.now() + self.time_allowed
-        if not listing.settled:
-            # A worker who lets a HIT lapse and accepts it again gets the same assignment id.
-            turns.filter(state=State.LAPSED, finished_at=None).update(state=State.WORKING, deadline=deadline)
+        # A worker who lets a HIT lapse and accepts it again gets the same assignment id.
+        lapsed = turns.filter(state=State.LAPSED, finished_at=None)
+        if not turns.exists():
+            if not self._may_have_accepted(listing, hit_id, external_id):
+                raise UserError(
+                    "The marketplace cannot confirm that you accepted this HIT. If you did, please return it."
+                )
+        elif (
+            not listing.settled and lapsed.exists() and self._may_have_accepted(listing, hit_id, external_id)
+        ):
+            lapsed.update(state=State.WORKING, deadline=deadline)
         return assignments.enrol(self.batch, worker, external_id, listing=listing, deadline=deadline)
+
+    def _may_have_accepted(self, listing: Listing, hit_id: str, external_id: str) -> bool:
+        """MTurk says how many are at work on a HIT, though not who. Each of them admits one assignment id.
+
+        Ids are counted and not workers, because a returned assignment's id goes to the next worker.
+        """
+        # Read before MTurk is asked, so that its count includes everyone here who is still at work.
+        at_work = set(
+            listing.assignments.filter(
+                state__in=(State.WORKING, State.FINISHED), deadline__gt=timezone.now()
+            ).values_list("external_id", flat=True)
+        )
+        # The address gives the HIT's id, which we lack while the answer to its creation is lost.
+        hit = self.client.call("get_hit", HITId=hit_id)["HIT"]
+        pending = hit["NumberOfAssignmentsPending"]
+        if not (pending and _names(hit, listing)):
+            return False
+        if len(at_work) < pending or listing.assignments.filter(external_id=external_id).exists():
+            return True
+        handed_in = self.client.pages("list_assignments_for_hit", "Assignments", HITId=hit_id)
+        return len(at_work - {assignment["AssignmentId"] for assignment in handed_in}) < pending
 
     def ending(self, assignment: Assignment) -> dict[str, str]:
         return {"submit_url": f"{self.framed_by}/mturk/externalSubmit", "receipt": receipt(assignment)}

@@ -1,6 +1,7 @@
 """Made-up, replayed and altered parameters earn no pay and put no grade into the results."""
 
 import pytest
+from django.utils import timezone
 
 from crowd import decisions
 from grading.grades import usable_grades
@@ -29,9 +30,54 @@ def test_malformed_parameters_are_turned_away(market, changes):
     assert forged(market, **changes).response.status_code == 403 and not batch.assignments.exists()
 
 
-def test_a_made_up_assignment_neither_counts_nor_hinders_the_worker_that_it_names(market):
+def forged_before_an_arrival(market, **changes):
+    """Someone accepts the HIT, never opens it and returns it. Meanwhile a made-up id gets in."""
+    hit = market.all("hit")[0]
+    market.http.post("/mturk/groups/any/accept", data={"hit": hit["id"], "worker": "AABSENT"})
+    visitor = forged(market, **changes)
+    market.http.post(f"/mturk/assignments/{market.all('assignment')[0]['id']}/return")
+    return visitor
+
+
+def time_passes(batch):
+    batch.assignments.update(deadline=timezone.now())
+
+
+@pytest.mark.parametrize("other", ["nobody", "at work", "handed in", "returned"])
+def test_a_previewer_cannot_read_the_review_with_a_made_up_assignment_id(market, other):
+    batch = launch("mturk", 1)
+    if other != "nobody":
+        worker = market.accept(batch, "AONE").consent()
+        assert "Section 3" in worker.text
+        {"at work": worker.reload, "handed in": worker.finish, "returned": worker.give_back}[other]()
+    previewer = forged(market).consent()
+    assert previewer.response.status_code == 403 and "Section 3" not in previewer.text
+    assert not batch.assignments.filter(worker="AFORGER").exists()
+    assert "Section 3" in market.accept(batch, "ATWO").consent().text
+
+
+@pytest.mark.parametrize("first_is_overdue", [False, True])
+def test_workers_get_in_after_others_have_returned_the_hit(market, first_is_overdue):
+    batch = launch("mturk", 1)
+    for worker in [market.accept(batch, "AONE"), market.accept(batch, "ATWO")]:
+        worker.give_back()
+    if first_is_overdue:
+        batch.assignments.filter(worker="AONE").update(deadline=timezone.now())
+    for name in ("ATHREE", "AFOUR", "AFIVE"):
+        assert "Section 3" in market.accept(batch, name).consent().text
+
+
+def test_another_hits_acceptance_does_not_open_a_listing_whose_id_is_not_known_yet(market):
+    batch = launch("mturk", 2)
+    elsewhere = market.accept(batch, "AONE", position=1)
+    batch.listings.filter(item__position=0).update(external_id="")
+    assert forged(market, hitId=elsewhere.query["hitId"]).response.status_code == 403
+
+
+def test_a_made_up_assignment_that_gets_in_does_not_count_for_the_worker_that_it_names(market):
     batch = launch("mturk", 1, graders_per_review=1)
-    assert "saved" in forged(market, workerId="AONE").grade(rating=1).text
+    assert "saved" in forged_before_an_arrival(market, workerId="AONE").grade(rating=1).text
+    time_passes(batch)
     assert not Grade.objects.exists() and not market.charges()
     market.accept(batch, "AONE").finish(rating=4)
     assert cases(settled(batch)) == ["not_handed_in"]
@@ -43,7 +89,8 @@ def test_a_made_up_assignment_neither_counts_nor_hinders_the_worker_that_it_name
 def test_made_up_work_does_not_make_a_real_workers_answers_look_identical(market):
     batch = launch("mturk", 1)
     for made_up in ("3FIRST", "3SECOND"):
-        forged(market, workerId="AONE", assignmentId=made_up).grade()
+        forged_before_an_arrival(market, workerId="AONE", assignmentId=made_up).grade()
+        time_passes(batch)
     market.accept(batch, "AONE").finish()
     assert usable_grades(settled(batch).venue).count() == 1
 
