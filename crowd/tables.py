@@ -2,10 +2,9 @@
 
 import io
 
-from crowd import ledger
 from crowd.channels.link import OpenLink, access_code, address, completion_code
 from crowd.models import Batch, Link
-from crowd.visibility import visible_assignments
+from crowd.visibility import require_sees_workers, visible_payments
 from inference.exports.table import Table
 from inference.exports.writers import write_csv
 from venues.access import Viewer
@@ -19,7 +18,10 @@ def as_csv(table: Table) -> str:
     return written.getvalue().decode()
 
 
-def owed(channel: OpenLink) -> Table:
+def owed(channel: OpenLink, viewer: Viewer | None = None) -> Table:
+    """With no viewer, it is the operator's list."""
+    if viewer:
+        require_sees_workers(viewer, channel.batch)
     columns = ["participant", "access_code", "completion_code", "finished", "grades"]
     rows = [
         [
@@ -46,7 +48,6 @@ def codes(links: list[Link]) -> Table:
 
 
 def payments(viewer: Viewer, batch: Batch) -> Table:
-    lines = ledger.payments(batch).filter(assignment__in=visible_assignments(viewer, batch))
     rows = [
         [
             line.assignment.worker,
@@ -58,6 +59,6 @@ def payments(viewer: Viewer, batch: Batch) -> Table:
             batch.currency,
             line.confirmed_at.isoformat(timespec="seconds") if line.confirmed_at else "",
         ]
-        for line in lines.select_related("assignment")
+        for line in visible_payments(viewer, batch)
     ]
     return Table(["worker", "assignment", "kind", "state", "amount", "fee", "currency", "confirmed_at"], rows)

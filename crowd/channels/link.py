@@ -16,6 +16,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from crowd import assignments, checks, ledger
 from crowd.channels.base import Channel, Quote
 from crowd.models import Assignment, Batch, Link, Payment, Task
+from crowd.visibility import require_sees_workers
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -158,6 +159,7 @@ class OpenLink(Channel):
     @transaction.atomic
     def mark_paid(self, viewer: Viewer, amount: Decimal) -> None:
         """Record that the admin has paid everyone. The amount ties that to the list that they paid from."""
+        require_sees_workers(viewer, self.batch)
         self.batch = ledger.lock_batch(self.batch)
         accounts = list(self.accounts())
         if (owed := ledger.add_up(account.owed for account in accounts)) != amount:

@@ -10,7 +10,7 @@ from crowd import mismatches
 from crowd.channels import channel_of
 from crowd.models import Batch
 from crowd.tables import as_csv
-from crowd.visibility import visible_mismatches
+from crowd.visibility import sees_workers, visible_mismatches
 from inference.exports.table import Table
 from jobs.errors import UserError
 from venues import audit
@@ -49,6 +49,7 @@ def outside_batch(view: View) -> View:
 def render_tab(request: HttpRequest, viewer: Viewer, batch: Batch, tab: str, **context: Any) -> HttpResponse:
     waiting = mismatches.waiting(batch).filter(pk__in=visible_mismatches(viewer, batch)).count()
     context |= {"batch": batch, "channel": channel_of(batch), "tab": tab, "waiting": waiting}
+    context["sees_workers"] = sees_workers(viewer, batch)
     return render(request, f"crowd/{tab}.html", context)
 
 

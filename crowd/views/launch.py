@@ -11,7 +11,7 @@ from crowd.forms import BatchForm, amount_in
 from crowd.jobs import start_sync
 from crowd.models import Batch
 from crowd.views.common import outside_batch
-from crowd.visibility import visible_items
+from crowd.visibility import sees_workers, visible_items
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.guards import for_chairs
@@ -43,6 +43,7 @@ def draft_page(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpRespon
         "batch": batch,
         "channel": channel,
         "page": page_of(request, items, 15),
+        "sees_workers": sees_workers(viewer, batch),
         "statements": Batch.Statement.choices,
     }
     try:

@@ -41,7 +41,7 @@ def codes_csv(request: HttpRequest, viewer: Viewer, batch: Batch, number: int) -
 
 @outside_batch
 def owed_csv(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
-    return download(viewer, batch, "owed", tables.owed(_channel(batch)))
+    return download(viewer, batch, "owed", tables.owed(_channel(batch), viewer))
 
 
 def _channel(batch: Batch) -> OpenLink:

@@ -11,7 +11,13 @@ from crowd.jobs import start_sync
 from crowd.models import Assignment, Batch, Task
 from crowd.models.fields import unguessable
 from crowd.views.common import download, outside_batch, render_tab
-from crowd.visibility import visible_assignments, visible_mismatches, visible_tasks
+from crowd.visibility import (
+    sees_workers,
+    visible_assignments,
+    visible_mismatches,
+    visible_payments,
+    visible_tasks,
+)
 from grading.grades import set_exclusion
 from grading.rubric import overall
 from jobs.errors import UserError
@@ -110,8 +116,9 @@ def queue(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
 
 @outside_batch
 def ledger_page(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
-    lines = ledger.payments(batch).filter(assignment__in=visible_assignments(viewer, batch))
-    page = page_of(request, lines.select_related("assignment").order_by("-pk"))
+    if not sees_workers(viewer, batch):
+        return render_tab(request, viewer, batch, "ledger")
+    page = page_of(request, visible_payments(viewer, batch).order_by("-pk"))
     return render_tab(request, viewer, batch, "ledger", page=page, spent=ledger.spent(batch))
 
 

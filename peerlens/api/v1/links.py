@@ -70,7 +70,7 @@ def download_codes(viewer: Viewer, pk: int, number: int) -> HttpResponse:
 def download_owed(viewer: Viewer, pk: int) -> HttpResponse:
     """Download who is owed what"""
     channel = _channel(viewer, pk)
-    return download(viewer, channel.batch, "owed", tables.owed(channel))
+    return download(viewer, channel.batch, "owed", tables.owed(channel, viewer))
 
 
 @operation(CHAIRS, takes=Paid)

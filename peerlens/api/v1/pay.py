@@ -4,10 +4,16 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from crowd import decisions, ledger
+from crowd import decisions
 from crowd.jobs import start_sync
-from crowd.models import Assignment, Mismatch, Payment, Task
-from crowd.visibility import visible_assignments, visible_mismatches, visible_tasks
+from crowd.models import Assignment, Batch, Mismatch, Payment, Task
+from crowd.visibility import (
+    require_sees_workers,
+    visible_assignments,
+    visible_mismatches,
+    visible_payments,
+    visible_tasks,
+)
 from jobs.models import Job
 from peerlens.api.fields import Input, money, optional_choice, optional_text, row_id, texts
 from peerlens.api.operations import CHAIRS, operation
@@ -36,7 +42,9 @@ class AssignmentQuery(Input):
 @operation(CHAIRS, AssignmentSerializer, takes=AssignmentQuery, paged=True)
 def list_assignments(viewer: Viewer, pk: int, **filters: str) -> QuerySet[Assignment]:
     """List outsiders' turns at a batch, latest first"""
-    turns = visible_assignments(viewer, outside_batch(viewer, pk)).prefetch_related("tasks").order_by("-pk")
+    turns = (
+        visible_assignments(viewer, _batch_with_workers(viewer, pk)).prefetch_related("tasks").order_by("-pk")
+    )
     return turns.filter(**{name: value for name, value in filters.items() if value})
 
 
@@ -56,7 +64,7 @@ class WorkQuery(Input):
 @operation(CHAIRS, WorkSerializer, takes=WorkQuery, paged=True)
 def list_batch_tasks(viewer: Viewer, pk: int, **filters: int) -> QuerySet[Task]:
     """List outsiders' tasks, each one person's work on one review"""
-    tasks = visible_tasks(viewer).filter(batch=outside_batch(viewer, pk), **filters)
+    tasks = visible_tasks(viewer).filter(batch=_batch_with_workers(viewer, pk), **filters)
     return tasks.prefetch_related("item__review").order_by("pk")
 
 
@@ -101,9 +109,7 @@ def give_bonus(viewer: Viewer, pk: int, number: int, amount: Decimal, reason: st
 @operation(CHAIRS, PaymentSerializer, paged=True)
 def list_payments(viewer: Viewer, pk: int) -> QuerySet[Payment]:
     """Read a batch's ledger"""
-    batch = outside_batch(viewer, pk)
-    lines = ledger.payments(batch).filter(assignment__in=visible_assignments(viewer, batch))
-    return lines.select_related("assignment")
+    return visible_payments(viewer, outside_batch(viewer, pk))
 
 
 class CaseSerializer(serializers.ModelSerializer):
@@ -138,6 +144,12 @@ def resolve_case(viewer: Viewer, pk: int, number: int, answer: str) -> Job:
     batch = outside_batch(viewer, pk)
     decisions.resolve(viewer, get_object_or_404(visible_mismatches(viewer, batch), pk=number), answer)
     return start_sync(viewer, batch)
+
+
+def _batch_with_workers(viewer: Viewer, pk: int) -> Batch:
+    batch = outside_batch(viewer, pk)
+    require_sees_workers(viewer, batch)
+    return batch
 
 
 def _assignment(viewer: Viewer, pk: int, number: int) -> Assignment:
