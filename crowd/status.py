@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+import numpy as np
+from django.db.models import Count, Q, QuerySet, Sum
 
 from crowd import ledger, mismatches
 from crowd.channels import channel_of
@@ -11,6 +12,7 @@ from crowd.channels.base import Channel
 from crowd.models import Batch, Item, Task
 from crowd.tallies import tally
 from crowd.visibility import visible_items, visible_mismatches, visible_tasks
+from inference.metrics import krippendorff_alpha
 from venues.access import Viewer
 
 COUNTED = Q(holds_place=True, state=Task.State.RECORDED)
@@ -121,12 +123,6 @@ def _median_seconds(tasks: QuerySet[Task]) -> float | None:
 
 def agreement(tasks: QuerySet[Task]) -> float | None:
     """Krippendorff's alpha of the overall grades, on an interval scale: 0 is chance and 1 is perfect."""
-    grade = F("grade__overall")
-    sums = tasks.values("item").annotate(n=Count("grade"), total=Sum(grade), squares=Sum(grade * grade))
-    reviews = list(sums.filter(n__gt=1).values_list("n", "total", "squares"))
-    if len(reviews) < 2:
-        return None
-    n, total, squares = map(sum, zip(*reviews, strict=True))
-    expected = (n * squares - total**2) / (n - 1)
-    observed = sum((n * squares - total**2) / (n - 1) for n, total, squares in reviews)
-    return 1 - observed / expected if expected > 1e-9 * n else None
+    rows = np.array(tasks.filter(grade__isnull=False).values_list("item", "grade__overall")).reshape(-1, 2)
+    _, item, counts = np.unique(rows[:, 0], return_inverse=True, return_counts=True)
+    return krippendorff_alpha(item, rows[:, 1]) if (counts > 1).sum() >= 2 else None

@@ -5,8 +5,6 @@ import io
 from crowd.channels.link import OpenLink, access_code, address, completion_code
 from crowd.models import Batch, Link
 from crowd.visibility import require_sees_workers, visible_payments
-from inference.exports.table import Table
-from inference.exports.writers import write_csv
 from venues.access import Viewer
 from venues.table_writers import write_csv
 from venues.tables import Table

@@ -13,11 +13,6 @@ WORKERS_HIDDEN = (
 )
 
 
-def visible(viewer: Viewer, review: str) -> Q:
-    """`Viewer.grade_filter`, with the arguments that release 1.0.0 took."""
-    return viewer.grade_filter(review)
-
-
 def visible_items(viewer: Viewer) -> QuerySet[Item]:
     return Item.objects.filter(viewer.grade_filter("review"), batch__venue=viewer.venue)
 

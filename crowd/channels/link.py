@@ -95,8 +95,6 @@ class OpenLink(Channel):
         if not link.is_live:
             raise UserError("This link has expired.")
 
-    check_door = require_live  # its name in release 1.0.0
-
     @transaction.atomic
     def admit(self, link: Link, participant: str, code: str) -> Assignment:
         """Let a person in, or back in. Paid work needs a code, and the code is then who they are."""

@@ -6,7 +6,7 @@ from django.utils import timezone
 from crowd.models.batches import Batch
 
 
-class Upkeep(models.Model):
+class SyncState(models.Model):
     """How far a peer batch's syncs have got."""
 
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="+")

@@ -12,7 +12,7 @@ from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 
 from crowd import leases
 from crowd.models import Batch, Item, Task
-from crowd.models.peers import Upkeep
+from crowd.models.peers import SyncState
 from crowd.peers import rules
 from crowd.peers.matching import Need, match
 from grading.grades import exclude_grade
@@ -27,11 +27,11 @@ CONFLICTED = "Its grader has a conflict with the paper, or wrote the review"
 def allocate_tasks(batch: Batch, progress: Progress = silent) -> None:
     """Take back what people may no longer grade, and give out what is free. Quick if nothing has changed."""
     digest = _inputs_digest(batch)
-    if Upkeep.objects.get_or_create(batch=batch)[0].settled_for == digest:
+    if SyncState.objects.get_or_create(batch=batch)[0].settled_for == digest:
         return
     with transaction.atomic():
         # The update also locks the row, so that two workers cannot give out the same places.
-        unsettled = Upkeep.objects.filter(batch=batch).exclude(settled_for=digest)
+        unsettled = SyncState.objects.filter(batch=batch).exclude(settled_for=digest)
         if not unsettled.update(settled_for=digest):
             return
         progress("Checking conflicts")
@@ -44,7 +44,7 @@ def allocate_tasks(batch: Batch, progress: Progress = silent) -> None:
 
 def request_allocation(venue: Venue) -> None:
     """Make the next `allocate_tasks` of each open batch look again."""
-    Upkeep.objects.filter(batch__venue=venue, batch__state=Batch.State.RUNNING).update(settled_for="")
+    SyncState.objects.filter(batch__venue=venue, batch__state=Batch.State.RUNNING).update(settled_for="")
 
 
 @transaction.atomic

@@ -7,7 +7,7 @@ from crowd import batches
 from crowd.models import Batch
 from crowd.peers import rules
 from crowd.peers.allocation import allocate_tasks
-from inference.assessment.selection import Strategy
+from inference.selection import Strategy
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 

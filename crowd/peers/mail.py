@@ -16,10 +16,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowd.models import Batch, Task
-from crowd.models.peers import Invitation, LinkHolder, Upkeep
+from crowd.models.peers import Invitation, LinkHolder, SyncState
 from crowd.peers import rules
 from crowd.visibility import visible_tasks
-from inference.exports.table import Table
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues import audit
@@ -44,12 +43,12 @@ def request_reminder(batch: Batch) -> None:
 
 
 def last_reminder(batch: Batch) -> datetime | None:
-    return Upkeep.objects.filter(batch=batch).values_list("reminded_at", flat=True).first()
+    return SyncState.objects.filter(batch=batch).values_list("reminded_at", flat=True).first()
 
 
 def _request_unless_since(batch: Batch, moment: datetime) -> bool:
-    Upkeep.objects.get_or_create(batch=batch)
-    rows = Upkeep.objects.filter(batch=batch).exclude(reminded_at__gte=moment)
+    SyncState.objects.get_or_create(batch=batch)
+    rows = SyncState.objects.filter(batch=batch).exclude(reminded_at__gte=moment)
     return bool(rows.update(reminded_at=timezone.now()))
 
 

@@ -15,7 +15,8 @@ from inference.models.attention import RevisionRequest
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
-from venues.models import Member, Relation
+from venues.models import Member, Part, Relation
+from venues.services import mark_changed
 
 
 def tasks_of(viewer: Viewer) -> QuerySet[Task]:
@@ -80,6 +81,7 @@ def declare_conflict(viewer: Viewer, task: Task) -> None:
         member=viewer.member, paper=paper, kind=Relation.Kind.CONFLICT
     )
     DeclaredConflict.objects.get_or_create(relation=relation)
+    mark_changed(viewer.venue, Part.PEOPLE)
     allocation.take_back(_held_by(viewer.member).filter(item__review__paper=paper))
     audit.record(viewer, audit.Action.CHANGED_ACCESS, f"Declared a conflict with {paper.external_id}", paper)
 

@@ -11,7 +11,6 @@ from crowd.channels import channel_of
 from crowd.models import Batch
 from crowd.tables import as_csv
 from crowd.visibility import sees_workers, visible_mismatches
-from inference.exports.table import Table
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer

@@ -19,7 +19,7 @@ from venues.access import Viewer
 from venues.models import Part, Relation, Venue
 
 # A chance that is worked out again from stored quantiles can differ from the sampled one by this much.
-SAMPLING_MARGIN = 0.02
+SAMPLING_MARGIN = 0.005
 
 
 def check_ranking(venue: Venue) -> Iterator[Finding]:

@@ -16,6 +16,8 @@ LEFT_OUT = {
     "grading.Draft": "Half-filled forms, kept under their tasks' secret tokens.",
     "inference.TextVectors": "A cache.",
 }
+# Models that earlier releases archived under another label.
+RENAMED = {"crowd.Upkeep": "crowd.SyncState"}
 # A what-if is one account's scratch work.
 ROWS_LEFT_OUT = {"inference.Run": Q(kind="what_if"), "inference.StoredStandings": Q(run__kind="what_if")}
 # These let someone in, or name a listing to a marketplace. A restored row gets new ones.

@@ -13,7 +13,7 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from peerlens.archive import FORMAT, MANIFEST, VERSION
 from peerlens.archive.adjustments import NewIds, adjust
-from peerlens.archive.contents import archived_fields, archived_models
+from peerlens.archive.contents import RENAMED, archived_fields, archived_models
 from peerlens.json_rows import CONVERTED
 from venues.bulk import chunks, update_rows
 from venues.models import Venue
@@ -47,17 +47,19 @@ def restore_archive(path: Path, slug: str = "", progress: Progress = silent) -> 
         if not SLUG.fullmatch(slug) or Venue.objects.filter(slug=slug).exists():
             raise UserError(f"The short name {slug!r} is taken or not valid. Give another with --as.")
         models = archived_models()
-        if unknown := manifest["tables"].keys() - {model._meta.label for model in models}:
+        labels = {RENAMED.get(label, label): label for label in manifest["tables"]}
+        if unknown := labels.keys() - {model._meta.label for model in models}:
             raise UserError(
                 f"{source.name}: this Peerlens does not know {', '.join(sorted(unknown))}. Upgrade it."
             )
         new_ids: NewIds = {model: {} for model in models}
         for done, model in enumerate(models):
             progress("Restoring", done, len(models))
-            if table := manifest["tables"].get(model._meta.label):
+            if label := labels.get(model._meta.label):
+                table = manifest["tables"][label]
                 known = {field.attname: field for field in archived_fields(model, models)}
                 fields = [known[column] for column in table["columns"]]
-                with archive.open(f"{model._meta.label}.jsonl") as lines:
+                with archive.open(f"{label}.jsonl") as lines:
                     _restore_rows(model, fields, map(json.loads, lines), new_ids, slug)
                 if len(new_ids[model]) != table["rows"]:
                     raise ValueError(model._meta.label)

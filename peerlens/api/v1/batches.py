@@ -13,7 +13,7 @@ from crowd.forms import QUALIFICATIONS, qualifications
 from crowd.models import Batch, Item
 from crowd.status import Status, status_of
 from crowd.visibility import visible_items
-from inference.assessment.selection import Strategy
+from inference.selection import Strategy
 from jobs.models import Job
 from peerlens.api.fields import Input, Mapped, Number, money, optional_choice, optional_text, texts
 from peerlens.api.operations import CHAIRS, operation
