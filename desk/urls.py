@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from desk.views import decisions, people, venues
+from desk.views import decisions, mail, people, venues
 
 app_name = "desk"
 venue_pages = [
@@ -11,6 +11,7 @@ venue_pages = [
     path("audit/", venues.audit_log, name="audit"),
     path("people/", people.people_list, name="people"),
     path("people/<int:pk>/", people.person, name="person"),
+    path("mail/", mail.outbox, name="mail"),
     path("conflicts/", people.relations, name="relations"),
     path("conflicts/<int:pk>/remove/", people.remove_relation, name="remove-relation"),
     path("decisions/", decisions.decision_list, name="decisions"),

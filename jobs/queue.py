@@ -14,7 +14,7 @@ from jobs.locks import exclusive
 class Lane(StrEnum):
     """Each lane has a worker process of its own, so that slow work never holds up faster work."""
 
-    QUICK = "quick"  # payments, mail and scheduled work
+    QUICK = "quick"  # payments and scheduled work; its worker also sends mail, on a thread of its own
     FIT = "fit"  # what a chair waits for: imports and models
     BULK = "bulk"  # what may take hours: encoding text
 

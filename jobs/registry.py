@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from jobs.models import Job
 from jobs.progress import Progress
@@ -17,9 +18,11 @@ class Outcome:
 
 
 Handler = Callable[[Job, Progress], Outcome]
+Polled = TypeVar("Polled", bound=Callable[[], object])
 
 handlers: dict[str, tuple[Handler, Lane]] = {}
 scheduled: list[Callable[[], None]] = []
+polled: list[Callable[[], object]] = []
 
 
 def handles(kind: str, lane: Lane) -> Callable[[Handler], Handler]:
@@ -35,4 +38,11 @@ def handles(kind: str, lane: Lane) -> Callable[[Handler], Handler]:
 def every_minute(work: Callable[[], None]) -> Callable[[], None]:
     """Register scheduled work. Every worker fires it, so it must tolerate running twice at once."""
     scheduled.append(work)
+    return work
+
+
+def on_own_thread(work: Polled) -> Polled:
+    """Register work that may hang on another server. Each quick worker calls it every few seconds, on a
+    thread that nothing else uses, so that it can delay no job and no payment."""
+    polled.append(work)
     return work

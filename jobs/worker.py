@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 
 from django.db import Error, connection
@@ -11,7 +12,7 @@ from huey import crontab
 
 from jobs.presence import check_in, check_out
 from jobs.queue import Lane, queue
-from jobs.registry import scheduled
+from jobs.registry import polled, scheduled
 from jobs.runner import job_task, recover
 
 logger = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ THREADS = {Lane.QUICK: 4, Lane.FIT: 1, Lane.BULK: 1}
 # Pages and payments go first when cores are short.
 NICENESS = {Lane.QUICK: 0, Lane.FIT: 10, Lane.BULK: 15}
 SWEEP_SECONDS = 5
+POLL_SECONDS = 2
 
 
 def consume(lane: Lane) -> None:
@@ -32,18 +34,27 @@ def consume(lane: Lane) -> None:
     if lane is Lane.QUICK:
         for work in scheduled:
             huey.periodic_task(crontab())(work)
-    threading.Thread(target=_keep_sweeping, args=[lane], daemon=True).start()
+        for poll in polled:
+            _repeat(poll, POLL_SECONDS, poll.__name__)
+    _repeat(lambda: _sweep(lane), SWEEP_SECONDS, "The sweep for interrupted jobs")
     huey.create_consumer(workers=THREADS[lane], periodic=lane is Lane.QUICK, max_delay=0.5).run()
     with suppress(Error):
         check_out(lane)
 
 
-def _keep_sweeping(lane: Lane) -> None:
-    while True:
-        try:
-            with closing(connection):
-                check_in(lane)
-                recover(lane)
-        except Exception:
-            logger.exception("The sweep for interrupted jobs failed")
-        time.sleep(SWEEP_SECONDS)
+def _sweep(lane: Lane) -> None:
+    check_in(lane)
+    recover(lane)
+
+
+def _repeat(work: Callable[[], object], seconds: float, name: str) -> None:
+    def forever() -> None:
+        while True:
+            try:
+                with closing(connection):
+                    work()
+            except Exception:
+                logger.exception("%s failed", name)
+            time.sleep(seconds)
+
+    threading.Thread(target=forever, daemon=True).start()

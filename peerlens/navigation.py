@@ -23,6 +23,7 @@ MENU = {
         "Export": "exports:downloads",
         "People": "desk:people",
         "Conflicts": "desk:relations",
+        "Mail": "desk:mail",
         "Audit log": "desk:audit",
         "Settings": "desk:settings",
     },

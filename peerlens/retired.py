@@ -1,12 +1,21 @@
 """Released names that Peerlens itself no longer uses. `moved.table` leads their old paths here."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
+from django.core.mail import EmailMessage, get_connection
+from django.core.mail.backends.base import BaseEmailBackend
 from django.db.models import Q
 
+from crowd.peers.mail import write_to
 from inference.models.runs import Run
 from inference.staleness import stale_reason
+from jobs.errors import UserError
 from venues.access import Viewer
+from venues.models import Mail, Member
+from venues.outbox.sending import send_due_mail
 
 BEFORE_GRADES = ("p_agrees", "entropy")
 SENTENCE_END = re.compile(r"[.!?。！？\n]")
@@ -18,3 +27,25 @@ def why_outdated(evaluation: Run) -> str:
 
 def visible(viewer: Viewer, review: str) -> Q:
     return viewer.grade_filter(review)
+
+
+@contextmanager
+def mail_server() -> Iterator[BaseEmailBackend]:
+    try:
+        with get_connection() as server:
+            yield server
+    except OSError as error:
+        raise UserError(f"The mail server did not take the messages ({type(error).__name__}).") from error
+
+
+def deliver(message: EmailMessage) -> None:
+    with mail_server() as server:
+        server.send_messages([message])
+
+
+def send(
+    server: BaseEmailBackend, member: Member, subject: str, template: str, route: str, context: dict[str, Any]
+) -> bool:
+    mail = write_to(member, subject, template, route, context, "A message about grading", "")
+    send_due_mail()
+    return not Mail.objects.filter(pk=mail.pk, state=Mail.State.FAILED).exists()

@@ -62,7 +62,8 @@ JOB_MODULES = [
     "inference.ranking.jobs",
     "grading.imports.jobs",
     "venues.imports.jobs",
-    "venues.signin",
+    "venues.outbox.sending",
+    "venues.sign_in_mail",
     "venues.ratelimit",
     "peerlens.operations.housekeeping",
 ]

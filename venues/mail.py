@@ -1,4 +1,4 @@
-"""Mail to one person at a time, always as plain text."""
+"""Writing mail: to one person at a time, always as plain text. `venues.outbox` sends it."""
 
 from typing import Any
 
@@ -6,21 +6,11 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.template import Context, Engine
 
-from jobs.errors import UserError
-
 
 def compose(to: str, subject: str, template: str, context: dict[str, Any]) -> EmailMessage:
     body = Engine.get_default().get_template(template).render(Context(context, autoescape=False))
     # A line break in a venue's name must not start a header of its own.
     return EmailMessage(" ".join(subject.split()), body.strip() + "\n", to=[to])
-
-
-def deliver(message: EmailMessage) -> None:
-    try:
-        message.send()
-    except OSError as error:
-        # The server's own reply may quote the address, which not every reader of a job's page may see.
-        raise UserError(f"The mail server did not take the message ({type(error).__name__}).") from error
 
 
 def absolute_url(path: str) -> str:

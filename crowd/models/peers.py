@@ -21,7 +21,8 @@ class Invitation(models.Model):
     member = models.ForeignKey("venues.Member", models.CASCADE, related_name="+")
     address = models.CharField(max_length=254)
     mailed_at = models.DateTimeField()
-    refused = models.BooleanField(default=False, help_text="The mail server would not take the address.")
+    mail = models.ForeignKey("venues.Mail", models.SET_NULL, null=True, related_name="+")
+    refused = models.BooleanField(default=False, help_text="Set only by release 1.0.0, which had no outbox.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["batch", "member"], name="invited_once_a_batch")]

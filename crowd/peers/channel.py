@@ -66,11 +66,10 @@ class Peers(Channel):
 
     def offer(self, progress: Progress) -> list[str]:
         allocate_tasks(self.batch, progress)
-        try:
-            if self.is_open:
-                mail.send_due(self.batch, progress)
-        except UserError as error:
-            return [str(error)]
+        if self.is_open:
+            mail.send_due(self.batch, progress)
+        else:
+            mail.hold_back(self.batch.invitations.all())
         return []
 
     def status_lines(self) -> list[str]:
@@ -95,7 +94,7 @@ class Peers(Channel):
         if unreached := [person.name for person in figures.unreached]:
             more = f" and {len(unreached) - 20} more" if len(unreached) > 20 else ""
             warnings.append(
-                f"Mail cannot reach {', '.join(unreached[:20])}{more}. Once the batch is published, "
+                f"Mail has not reached {', '.join(unreached[:20])}{more}. Once the batch is published, "
                 f"`peerlens mail-merge {batch.pk}` gives links for them."
             )
         return lines + [f"Warning: {warning}" for warning in warnings]

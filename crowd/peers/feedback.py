@@ -118,19 +118,12 @@ def mail_feedback(venue: Venue, progress: Progress = silent) -> None:
         release__venue=venue, mailed=False, member__in=rules.willing_members(venue).exclude(email="")
     )
     due = list(unmailed.select_related("member__venue"))
-    if not due:
-        return
-    subject = f"{venue.name}: feedback on your reviews"
-    with mail.mail_server() as server:
-        for done, pool in enumerate(due):
-            progress("Sending mail", done, len(due))
-            row = PooledFeedback.objects.filter(pk=pool.pk)
-            if row.filter(mailed=False).update(mailed=True):
-                try:
-                    mail.send(server, pool.member, subject, "feedback", "peers:feedback", {})
-                except OSError:
-                    row.update(mailed=False)
-                    raise
+    subject, purpose = f"{venue.name}: feedback on your reviews", "Feedback on their reviews"
+    for done, pool in enumerate(due):
+        progress("Writing mail", done, len(due))
+        with transaction.atomic():
+            if PooledFeedback.objects.filter(pk=pool.pk, mailed=False).update(mailed=True):
+                mail.write_to(pool.member, subject, "feedback", "peers:feedback", {}, purpose, "feedback")
 
 
 def is_withheld_from(viewer: Viewer) -> bool:

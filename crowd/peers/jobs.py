@@ -1,4 +1,3 @@
-from contextlib import suppress
 from typing import Any
 
 from django.urls import reverse
@@ -39,7 +38,7 @@ def _draft(job: Job, progress: Progress) -> Outcome:
 @handles("peer-feedback-mail", Lane.QUICK)
 def _mail_feedback(job: Job, progress: Progress) -> Outcome:
     mail_feedback(Venue.objects.get(pk=job.venue_id or 0), progress)
-    return Outcome("Sent.")
+    return Outcome("The messages are in the outbox.")
 
 
 @every_minute
@@ -53,6 +52,6 @@ def recheck_ended_batches() -> None:
 
 @every_minute
 def retry_feedback_mail() -> None:
+    """Tell those who have been given an address, or have opted in again, since the release."""
     for venue in Venue.objects.filter(feedback_release__pools__mailed=False).distinct():
-        with suppress(UserError):  # the server is still down
-            mail_feedback(venue)
+        mail_feedback(venue)

@@ -1,16 +1,11 @@
 """Invitations and reminders: by mail, or as links for the chair to send."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
-from smtplib import SMTPRecipientsRefused
 from typing import Any
 
 from django.core import signing
-from django.core.mail import get_connection
-from django.core.mail.backends.base import BaseEmailBackend
 from django.db import transaction
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
@@ -23,13 +18,17 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues import audit
 from venues.access import Viewer
-from venues.mail import absolute_url, compose
-from venues.models import Member, Role
-from venues.signin import INVITATION_LIFE, account_for, guest_account_for, make_link
+from venues.bulk import chunks
+from venues.mail import absolute_url
+from venues.models import Mail, Member, Role
+from venues.outbox import SignIn, queue_mail, withdraw
+from venues.outbox.queueing import UNSENT
+from venues.signin import INVITATION_LIFE, guest_account_for, make_link
 from venues.tables import Table
 
 LAST_CALL = timedelta(days=2)
 BETWEEN_REMINDERS = timedelta(hours=12)
+TOPIC_PREFIX = "batch-"
 
 _opt_outs = signing.Signer(salt="peers.opt-out")
 
@@ -67,16 +66,36 @@ def send_due(batch: Batch, progress: Progress = silent) -> None:
     due = [member for member in members.order_by("pk") if member.pk in waiting]
     if not due:
         return
-    invited = set(batch.invitations.filter(refused=False).values_list("member", "address"))
-    with mail_server() as server:
-        for done, member in enumerate(due):
-            progress("Sending mail", done, len(due))
-            count, reminder = waiting[member.pk], (member.pk, member.email) in invited
-            subject = f"{batch.venue.name}: {count} review{pluralize(count)} {'left ' * reminder}to grade"
-            context = {"batch": batch, "count": count, "reminder": reminder}
-            taken = send(server, member, subject, "invitation", "peers:queue", context)
-            sent = {"address": member.email, "mailed_at": timezone.now(), "refused": not taken}
+    invited = set(batch.invitations.exclude(undelivered()).values_list("member", "address"))
+    for done, member in enumerate(due):
+        progress("Writing mail", done, len(due))
+        count, reminder = waiting[member.pk], (member.pk, member.email) in invited
+        subject = f"{batch.venue.name}: {count} review{pluralize(count)} {'left ' * reminder}to grade"
+        context = {"batch": batch, "count": count, "reminder": reminder}
+        with transaction.atomic():
+            purpose, topic = f"Reviews to grade in {batch.name}", topic_of(batch)
+            queued = write_to(member, subject, "invitation", "peers:queue", context, purpose, topic)
+            sent = {"address": member.email, "mailed_at": timezone.now(), "refused": False, "mail": queued}
             Invitation.objects.update_or_create(batch=batch, member=member, defaults=sent)
+
+
+def topic_of(batch: Batch) -> str:
+    return f"{TOPIC_PREFIX}{batch.pk}"
+
+
+def undelivered() -> Q:
+    """Keeps invitations to those whose message has not reached the mail server."""
+    return Q(refused=True) | Q(mail__state__in=[*UNSENT, Mail.State.WITHDRAWN])
+
+
+@transaction.atomic
+def hold_back(invitations: QuerySet[Invitation]) -> None:
+    """Take their waiting messages out of the outbox. Should there be work again, those people are told."""
+    waiting = invitations.filter(mail__state=Mail.State.WAITING)
+    mail = list(waiting.values_list("mail", flat=True))
+    waiting.delete()
+    for some in chunks(mail):
+        withdraw(Mail.objects.filter(pk__in=some))
 
 
 def _waiting(tasks: QuerySet[Task]) -> dict[int, int]:
@@ -85,37 +104,22 @@ def _waiting(tasks: QuerySet[Task]) -> dict[int, int]:
     return dict(waiting.values_list("grader__member").annotate(Count("pk")))
 
 
-@contextmanager
-def mail_server() -> Iterator[BaseEmailBackend]:
-    try:
-        with get_connection() as server:
-            yield server
-    except OSError as error:
-        # Only its type: the server's reply may quote a grader's address.
-        raise UserError(f"The mail server did not take the messages ({type(error).__name__}).") from error
-
-
-def send(
-    server: BaseEmailBackend, member: Member, subject: str, template: str, route: str, context: dict[str, Any]
-) -> bool:
-    """Mail a member a link that signs them in at `route`. False if their address is refused."""
+def write_to(
+    member: Member, subject: str, template: str, route: str, context: dict[str, Any], purpose: str, topic: str
+) -> Mail:
+    """Queue a message with a link that signs the member in at `route`, and one that opts them out."""
     slug = member.venue.slug
-    links = {
-        "link": make_link(account_for(member.email), reverse(route, args=[slug])),
-        "opt_out": absolute_url(reverse("peers:unsubscribe", args=[slug, _opt_outs.sign(str(member.pk))])),
-    }
-    message = compose(
-        member.email, subject, f"peers/{template}_mail.txt", context | links | {"member": member}
+    opt_out = absolute_url(reverse("peers:unsubscribe", args=[slug, _opt_outs.sign(str(member.pk))]))
+    return queue_mail(
+        member,
+        subject,
+        f"peers/{template}_mail.txt",
+        context | {"member": member, "opt_out": opt_out},
+        purpose=purpose,
+        topic=topic,
+        sign_in=SignIn(reverse(route, args=[slug])),
+        headers={"List-Unsubscribe": f"<{opt_out}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"},
     )
-    message.extra_headers = {
-        "List-Unsubscribe": f"<{links['opt_out']}>",
-        "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
-    }
-    try:
-        server.send_messages([message])
-    except (SMTPRecipientsRefused, ValueError):
-        return False
-    return True
 
 
 def member_opting_out(slug: str, token: str) -> Member | None:

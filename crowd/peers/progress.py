@@ -9,9 +9,10 @@ from django.db.models import F, Q, TextChoices
 
 from crowd.models import Batch, Task
 from crowd.models.peers import OptOut
-from crowd.peers import rules
+from crowd.peers import mail, rules
 from crowd.tallies import tally
 from venues.access import Viewer
+from venues.models import Mail
 
 
 class Stage(TextChoices):
@@ -71,13 +72,12 @@ def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
         else:
             graded[member] += count
     opted_out = set(OptOut.objects.filter(member__venue=batch.venue).values_list("member", flat=True))
-    refusals = batch.invitations.filter(refused=True, address=F("member__email"))
-    refused = set(refusals.values_list("member", flat=True))
+    mail_problems = _mail_problems(batch)
     members = batch.venue.members.order_by("name", "external_id")
     people = []
     for pk, external_id, name, email in members.values_list("pk", "external_id", "name", "email"):
         if graded[pk] or waiting[pk] or (returned[pk] and pk in opted_out):
-            problem = "No email" if not email else "Address refused" if pk in refused else ""
+            problem = mail_problems.get(pk, "") if email else "No email"
             stage = Stage.OPTED_OUT if pk in opted_out else _stage(graded[pk], waiting[pk])
             people.append(Person(name or external_id, email, stage, problem if waiting[pk] else ""))
     items = tally(batch.items.all(), "taken", less=Q(review__in=hidden))
@@ -85,6 +85,16 @@ def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
     return BatchProgress(
         by_graders, sum(graded.values()), sum(waiting.values()), sum(returned.values()), people
     )
+
+
+def _mail_problems(batch: Batch) -> dict[int, str]:
+    """By member: why the last message to their present address has not gone out."""
+    stuck = batch.invitations.filter(mail.undelivered(), address=F("member__email"))
+    return {
+        member: f"{'Delayed' if state == Mail.State.WAITING else 'Not sent'}. {problem or ''}".strip()
+        for member, state, problem in stuck.values_list("member", "mail__state", "mail__problem")
+        if problem or state != Mail.State.WAITING
+    }
 
 
 def _stage(graded: int, waiting: int) -> Stage:

@@ -5,8 +5,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from crowd.models import Batch, Task
-from crowd.models.peers import DeclaredConflict, OptOut
-from crowd.peers import allocation, rules
+from crowd.models.peers import DeclaredConflict, Invitation, OptOut
+from crowd.peers import allocation, mail, rules
 from grading.drafts import discard_draft
 from grading.grades import Answers, record_grade
 from grading.models import Grade
@@ -90,6 +90,7 @@ def declare_conflict(viewer: Viewer, task: Task) -> None:
 def opt_out(member: Member) -> None:
     """No more tasks and no more mail. Grades already given stay."""
     OptOut.objects.get_or_create(member=member)
+    mail.hold_back(Invitation.objects.filter(member=member))
     allocation.take_back(_held_by(member).filter(_batch_is_open(), state=Task.State.OPEN))
 
 

@@ -4,7 +4,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from desk.forms import PersonForm, RelationForm
-from venues import audit, people, signin
+from desk.mail import delayed_or_failed
+from venues import audit, people, sign_in_mail
 from venues.access import Viewer
 from venues.forms import errors_shown_on
 from venues.guards import for_chairs
@@ -22,7 +23,12 @@ def people_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return _saved(request, viewer, people.add_person(viewer, **form.cleaned_data), invite)
     members = people.search_members(viewer, request.GET.get("q", "").strip(), request.GET.get("role", ""))
     audit.record_identities_seen(viewer, "Opened the list of people")
-    context = {"form": form, "page": page_of(request, members), "roles": Role.choices}
+    context = {
+        "form": form,
+        "page": page_of(request, members),
+        "roles": Role.choices,
+        "troubled_mail": delayed_or_failed(viewer).count(),
+    }
     return render(request, "desk/people.html", context)
 
 
@@ -66,8 +72,10 @@ def remove_relation(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespon
 
 def _saved(request: HttpRequest, viewer: Viewer, member: Member, invite: bool) -> HttpResponse:
     if invite and member.email and member.role != Role.NONE:
-        signin.invite(member)
-        messages.success(request, f"Saved. An invitation to {member.email} is queued.")
+        sign_in_mail.invite(member)
+        messages.success(
+            request, f"Saved. An invitation to {member.email} is on its way; the Mail page tracks it."
+        )
         for warning in mail_warnings():
             messages.warning(request, warning)
     else:

@@ -12,6 +12,7 @@ from venues.models import Paper, Review, Venue
 # What belongs to a venue and is left out all the same, along with whatever belongs to that.
 LEFT_OUT = {
     "venues.Account": "Accounts and their sign-in links belong to an installation.",
+    "venues.Mail": "A copy must not send the original's mail.",
     "venues.Upload": "Files that wait to be imported.",
     "grading.Draft": "Half-filled forms, kept under their tasks' secret tokens.",
     "inference.TextVectors": "A cache.",

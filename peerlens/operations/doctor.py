@@ -17,7 +17,8 @@ from jobs.errors import UserError
 from jobs.models import Job
 from jobs.presence import lanes_without_a_worker, running_workers, shared_setup
 from venues.mail import mail_warnings
-from venues.models import Account
+from venues.models import Account, Mail
+from venues.outbox.queueing import UNSENT
 
 LEAST_FREE_BYTES = 2 * 10**9
 # What one more `peerlens serve` may open.
@@ -133,6 +134,11 @@ def _workers() -> Findings:
     failed = Job.objects.filter(state=Job.State.FAILED, finished_at__gt=timezone.now() - timedelta(days=1))
     if kinds := ", ".join(sorted(set(failed.values_list("kind", flat=True)))):
         yield Finding(Level.WARNING, f"Jobs that failed in the last day: {failed.count()} ({kinds}).")
+    stuck = Mail.objects.filter(state__in=UNSENT).exclude(problem="")
+    if count := stuck.count():
+        yield Finding(
+            Level.WARNING, f"Messages that have not gone out: {count}. Each venue's Mail page says why."
+        )
 
 
 def _reach_site() -> Findings:

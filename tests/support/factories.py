@@ -12,6 +12,7 @@ from jobs.models import Job
 from jobs.runner import run_job
 from venues.access import Viewer
 from venues.models import Member, Paper, Relation, Review, Role, Text, Venue
+from venues.outbox.sending import send_due_mail
 from venues.services import mark_changed
 from venues.signin import account_for
 
@@ -87,8 +88,9 @@ def client_of(member):
 
 
 def run_jobs():
-    """Do in this process what a worker would, until no job is waiting."""
+    """Do in this process what a worker would, until no job is waiting and no mail is due."""
     # A heartbeat, being another connection, would wait for the test's own transaction to end.
     with patch("jobs.runner.HEARTBEAT_SECONDS", 3600):
         while job := Job.objects.filter(state=Job.State.QUEUED).order_by("pk").first():
             run_job(job.pk)
+    send_due_mail()

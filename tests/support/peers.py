@@ -15,6 +15,7 @@ from grading.rubric import CRITERIA
 from tests.support.factories import make_member, make_paper, make_review, make_venue, relate, viewer_of
 from venues.access import Viewer
 from venues.models import Member, Paper, Relation, Role, Venue
+from venues.outbox.sending import send_due_mail
 
 
 @dataclass
@@ -31,8 +32,14 @@ class Committee:
         viewer = Viewer.operator(self.venue)
         batch = draft_batch(viewer, **terms)
         batches.publish(viewer, batch)
-        syncing.sync(batch)
+        sync(batch)
         return batch
+
+
+def sync(batch):
+    """A sync, and the sending of the mail that it queued."""
+    syncing.sync(batch)
+    send_due_mail()
 
 
 def make_committee(size=6, **venue_fields):

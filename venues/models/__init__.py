@@ -1,4 +1,5 @@
 from venues.models.accounts import Account, RateCounter, SignInLink
+from venues.models.mail import Mail, MailAttachment
 from venues.models.people import AuditEntry, Member, Role
 from venues.models.submissions import Paper, Relation, Review, Text
 from venues.models.uploads import Upload, UploadPiece
@@ -7,6 +8,8 @@ from venues.models.venue import Part, Venue
 __all__ = [
     "Account",
     "AuditEntry",
+    "Mail",
+    "MailAttachment",
     "Member",
     "Paper",
     "Part",

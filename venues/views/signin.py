@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from venues import signin
 from venues.guards import public, token_guarded
 from venues.ratelimit import client_address, within_limit
+from venues.sign_in_mail import request_link
 
 # Generous, because a whole department may share one address.
 ATTEMPTS_PER_ADDRESS = 30
@@ -30,7 +31,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     next_url = request.GET.get("next", "")
     if not url_has_allowed_host_and_scheme(next_url, allowed_hosts=None):
         next_url = ""
-    signin.request_link(form.cleaned_data["email"].lower(), next_url)
+    request_link(form.cleaned_data["email"].lower(), next_url)
     return render(request, "venues/link_sent.html")
 
 

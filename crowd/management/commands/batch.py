@@ -13,6 +13,7 @@ from crowd.status import status_of
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.access import Viewer
+from venues.outbox.sending import send_due_mail
 from venues.services import get_venue
 from venues.tables import Table
 
@@ -79,6 +80,8 @@ class Command(PeerlensCommand):
     def sync(self, viewer: Viewer, batch: Batch) -> None:
         with self.progress() as progress:
             report = syncing.sync(batch, progress)
+            if not channel_of(batch).outside:
+                send_due_mail(progress)  # there may be no worker to do it
         if report.collected:
             self.say(str(report))
         self.status(viewer, batch)

@@ -9,7 +9,7 @@ from jobs.models import Job
 from peerlens.api.fields import Input, optional_choice, optional_text
 from peerlens.api.operations import CHAIRS, operation
 from peerlens.api.v1.jobs import JobSerializer
-from venues import audit, people, signin
+from venues import audit, people, sign_in_mail
 from venues.access import Viewer
 from venues.models import Member, Relation, Role
 
@@ -75,7 +75,7 @@ def invite_person(viewer: Viewer, pk: int) -> Job:
     member = get_object_or_404(people.search_members(viewer), pk=pk)
     if not member.email or member.role == Role.NONE:
         raise UserError("Only someone with an email and a role can be invited.")
-    return signin.invite(member)
+    return sign_in_mail.invite(member)
 
 
 class RelationSerializer(serializers.ModelSerializer):

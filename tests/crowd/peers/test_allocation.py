@@ -199,7 +199,7 @@ def test_the_command_drafts_publishes_and_warns(committee, capsys, mailoutbox):
     call_command("batch", "create", committee.venue.slug, "--channel", "peers", "--form", "full")
     printed = capsys.readouterr().out
     assert "42 tasks for 7 people" in printed and "full form" in printed
-    assert "Mail is not set up" in printed and "Mail cannot reach Reviewer 77" in printed
+    assert "Mail is not set up" in printed and "Mail has not reached Reviewer 77" in printed
     assert not mailoutbox
 
     call_command("batch", "publish", str(Batch.objects.get().pk))

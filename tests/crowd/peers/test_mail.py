@@ -1,47 +1,22 @@
 import csv
 import io
 from datetime import timedelta
-from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.db.models import F
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
-from crowd import syncing
+from crowd import batches
 from crowd.models import Batch
 from crowd.peers import mail, queue
+from crowd.peers.progress import progress_of
 from jobs.errors import UserError
-from tests.support.factories import client_of, run_jobs
-from tests.support.peers import client_at, grade_all, held, links_in, make_committee
-from tests.support.site import free_port
-from venues.models import AuditEntry, Member
-
-
-class Inbox:
-    def __init__(self):
-        self.messages, self.unknown = [], set()
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        if address in self.unknown:
-            return "550 No such user"
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
-        return "250 OK"
-
-
-@pytest.fixture
-def smtp(settings):
-    """A mail server that the test starts."""
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
-    server = Controller(Inbox(), hostname="127.0.0.1", port=settings.EMAIL_PORT)
-    yield server
-    server.stop(no_assert=True)
+from tests.support.factories import client_of, run_jobs, viewer_of
+from tests.support.peers import client_at, grade_all, held, links_in, make_committee, sync
+from tests.support.smtp import send_after
+from venues.models import AuditEntry, Mail, Member, Review
 
 
 def addresses(members):
@@ -51,7 +26,7 @@ def addresses(members):
 def test_over_smtp_each_grader_gets_one_invitation_whose_link_opens_their_queue(db, smtp):
     smtp.start()
     committee = make_committee(name="Café <b>\nBcc: other@example.org")
-    syncing.sync(committee.launch())
+    sync(committee.launch())
 
     messages = smtp.handler.messages
     assert sorted(message["To"] for message in messages) == addresses(committee.reviewers)
@@ -61,24 +36,65 @@ def test_over_smtp_each_grader_gets_one_invitation_whose_link_opens_their_queue(
     assert "Start grading" in Client().post(link, follow=True).text
 
 
-def test_a_server_that_is_down_is_reported_and_the_next_sync_sends_everything(committee, smtp):
+def test_a_server_that_is_down_is_reported_and_everything_goes_when_it_is_back(committee, smtp):
     batch = committee.launch()
-    assert "mail server did not take" in client_of(committee.chair).get(committee.url("batch", batch.pk)).text
+    page = client_of(committee.chair).get(committee.url("batch", batch.pk)).text
+    assert page.count("Delayed. The mail server did not answer") == 6
     smtp.start()
-    assert not syncing.sync(batch).errors
+    send_after(seconds=60)
     assert len(smtp.handler.messages) == 6
+
+
+def test_one_refused_message_stops_no_other_and_the_page_says_whose_it_was(committee, smtp):
+    spam, greylisted, *others = committee.reviewers
+    smtp.handler.at_data[spam.email] = "554 Looks like spam"
+    smtp.handler.at_recipient[greylisted.email] = "451 Try again later"
+    smtp.start()
+    batch = committee.launch()
+    assert sorted(smtp.handler.recipients()) == addresses(others)
+    problems = {p.email: p.mail_problem for p in progress_of(viewer_of(committee.chair), batch).unreached}
+    assert problems == {
+        spam.email: "Not sent. The mail server answered: 554 Looks like spam",
+        greylisted.email: "Delayed. The mail server answered: 451 Try again later",
+    }
+    smtp.handler.at_recipient.clear()
+    send_after(seconds=60)
+    assert smtp.handler.recipients()[4:] == [greylisted.email]
+
+
+def test_waiting_mail_is_held_back_by_a_pause_and_an_opt_out(committee, smtp):
+    batch, chair = committee.launch(), viewer_of(committee.chair)
+    queue.opt_out(committee.reviewers[0])
+    assert Mail.objects.filter(state="waiting").count() == 5
+    batches.pause(chair, batch)
+    sync(batch)
+    smtp.start()
+    send_after(seconds=60)
+    assert not smtp.handler.messages
+    batches.resume(chair, batch)
+    sync(batch)
+    assert sorted(smtp.handler.recipients()) == addresses(committee.reviewers[1:])
+
+
+def test_the_mail_page_does_not_show_a_chair_who_grades_only_their_review(committee, smtp):
+    batch = committee.launch()
+    grader = committee.reviewers[0]
+    theirs = held(batch, grader__member=grader)
+    Review.objects.filter(pk__in=theirs.values("item__review")).update(delegated_by=committee.chair)
+    page = client_of(committee.chair).get(reverse("desk:mail", args=[committee.venue.slug])).text
+    assert grader.email not in page and committee.reviewers[3].email in page
 
 
 def test_a_refused_address_is_listed_and_tried_again_once_corrected(committee, smtp):
     member = committee.reviewers[0]
-    smtp.handler.unknown.add(member.email)
+    smtp.handler.at_recipient[member.email] = "550 No such user"
     smtp.start()
     batch = committee.launch()
     assert len(smtp.handler.messages) == 5
-    assert "Address refused" in client_of(committee.chair).get(committee.url("batch", batch.pk)).text
+    assert "550 No such user" in client_of(committee.chair).get(committee.url("batch", batch.pk)).text
 
     Member.objects.filter(pk=member.pk).update(email="corrected@example.org")
-    syncing.sync(batch)
+    sync(batch)
     assert [message["To"] for message in smtp.handler.messages[5:]] == ["corrected@example.org"]
 
 
@@ -89,8 +105,8 @@ def test_reminders_go_only_to_the_late_and_not_twice(committee, mailoutbox):
     queue.opt_out(gone)
     mailoutbox.clear()
     mail.request_reminder(batch)
-    syncing.sync(batch)
-    syncing.sync(batch)
+    sync(batch)
+    sync(batch)
     assert sorted(message.to[0] for message in mailoutbox) == addresses(late)
     assert "6 reviews left" in mailoutbox[0].subject
     with pytest.raises(UserError, match="less than 12 hours ago"):
@@ -103,15 +119,15 @@ def test_the_late_are_reminded_once_as_the_deadline_nears(committee, mailoutbox,
     Batch.objects.update(published_at=F("published_at") - gone, closes_at=F("closes_at") - gone)
     batch.invitations.update(mailed_at=timezone.now() - gone)
     mailoutbox.clear()
-    syncing.sync(batch)
-    syncing.sync(batch)
+    sync(batch)
+    sync(batch)
     assert len(mailoutbox) == reminded
 
 
 def test_a_batch_opened_again_after_its_deadline_takes_grades_and_reminds(committee, mailoutbox):
     batch, gone = committee.launch(), timedelta(days=8)
     Batch.objects.update(published_at=F("published_at") - gone, closes_at=F("closes_at") - gone)
-    syncing.sync(batch)
+    sync(batch)
     client_of(committee.chair).post(committee.url("control", batch.pk), {"action": "reopen"})
     grade_all(committee.reviewers[0])
     mailoutbox.clear()

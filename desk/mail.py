@@ -1,0 +1,39 @@
+"""A venue's mail, as one chair may see it."""
+
+from django.db.models import Q, QuerySet
+
+from crowd.peers.mail import TOPIC_PREFIX
+from crowd.visibility import visible_tasks
+from venues.access import Viewer
+from venues.models import Mail
+from venues.outbox.queueing import UNSENT
+
+
+def visible_mail(viewer: Viewer) -> QuerySet[Mail]:
+    """The venue's messages, and the sign-in links that its people asked for and have not been sent."""
+    asked_for = Q(venue=None, state__in=UNSENT, address__in=viewer.venue.members.values("email"))
+    mail = Mail.objects.filter(Q(venue=viewer.venue) | asked_for).exclude(state=Mail.State.WITHDRAWN)
+    mail = mail.exclude(paper_id__in=viewer.conflicted_paper_ids)
+    if not viewer.hidden_grade_review_ids:
+        return mail
+    # Mail to someone who is missing from a batch's page would show that they grade this chair's review.
+    hidden = Q(topic__startswith=TOPIC_PREFIX)
+    for batch in viewer.venue.batches.values_list("pk", flat=True):
+        tasks = visible_tasks(viewer).filter(batch=batch, holds_place=True, grader__member__isnull=False)
+        hidden &= ~Q(topic=f"{TOPIC_PREFIX}{batch}", member__in=tasks.values("grader__member"))
+    # So would a message that went to them alone, when such a review was passed on.
+    return mail.exclude(hidden).exclude(topic__startswith=TOPIC_PREFIX, state=Mail.State.SENT)
+
+
+def delayed_or_failed(viewer: Viewer) -> QuerySet[Mail]:
+    return visible_mail(viewer).filter(state__in=UNSENT).exclude(problem="")
+
+
+def search_mail(viewer: Viewer, words: str = "", state: str = "") -> QuerySet[Mail]:
+    """By default, what has not been sent, with failures first."""
+    mail = visible_mail(viewer).filter(state__in=[state] if state else UNSENT)
+    if words:
+        mail = mail.filter(
+            Q(address__icontains=words) | Q(member__name__icontains=words) | Q(purpose__icontains=words)
+        )
+    return mail.select_related("member").defer("body").order_by("state", "-pk")
