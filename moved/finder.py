@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from operator import attrgetter
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from moved.table import MOVED
@@ -53,7 +53,12 @@ class _WithOldNames(Loader):
         for owner, _, path in _NAMES:
             if owner == module.__name__ and "." in path:
                 class_name, _, old = path.partition(".")
-                setattr(getattr(module, class_name), old, property(attrgetter(MOVED[f"{owner}:{path}"])))
+                _keep_attribute(getattr(module, class_name), old, MOVED[f"{owner}:{path}"])
+
+
+def _keep_attribute(owner: type, old: str, new: str) -> None:
+    method = getattr(owner, new, None)
+    setattr(owner, old, method if isinstance(method, FunctionType) else property(attrgetter(new)))
 
 
 def _find(module: str, name: str) -> Any:

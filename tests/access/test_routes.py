@@ -16,7 +16,7 @@ from tests.access.routes import ROW_OF, discover, missing_like
 from tests.access.sweep import admits
 from tests.access.world import ENTITLED
 from venues.guards import for_chairs
-from venues.models import Venue
+from venues.models import Part, Venue
 
 pytestmark = [
     pytest.mark.django_db,
@@ -149,7 +149,7 @@ def test_a_hidden_row_looks_like_a_missing_one(worlds, replies):
 def test_no_count_moves_when_hidden_rows_are_added(world, replies, who):
     """Markers find rows. This finds totals, bars and gaps: what the viewer sees must not change at all."""
     venue, grades = Venue.objects.filter(pk=world.venue.pk), world.venue.grades
-    changed_at, began = venue.get().changed_at, timezone.now()
+    changes, began = venue.values(*(part.value for part in Part)).get(), timezone.now()
     for review in [*world.conflicted_paper().reviews.all(), world.own_review]:
         world.grade(review, numbers=(1, 2, 3))
         for batch in (world.mturk, world.peers):
@@ -157,8 +157,8 @@ def test_no_count_moves_when_hidden_rows_are_added(world, replies, who):
         item.tasks.create(batch=item.batch, grader=world.writers[0].graders.get(), state="skipped")
     refresh_flags(venue.get())
     # That something changed is no secret, and every run's page says so.
-    venue.update(changed_at=changed_at)
-    grades.filter(changed_at__gte=began).update(changed_at=changed_at)
+    venue.update(**changes)
+    grades.filter(changed_at__gte=began).update(changed_at=changes["changed_at"])
     refresh_flags(venue.get())
     faults = []
     for before in _plain_pages(replies, who):

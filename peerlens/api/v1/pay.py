@@ -119,8 +119,8 @@ class CaseSerializer(serializers.ModelSerializer):
         model = Mismatch
         fields = ["id", "kind", "detail", "assignment", "payment", "created_at", "resolution", "answers"]
 
-    def get_answers(self, mismatch: Mismatch) -> list[str]:
-        return [] if mismatch.resolution else list(decisions.answers_for(mismatch))
+    def get_answers(self, case: Mismatch) -> list[str]:
+        return [] if case.resolution else list(decisions.answers_for(case))
 
 
 class CaseQuery(Input):

@@ -29,6 +29,7 @@ def test_an_assessment_gives_figures_but_none_from_grades_of_ones_own_review(cha
     assessment = chair.get(chair.finish(chair.post("assessment/", encoder="none", seed=4)))
     assert (assessment["run"]["seed"], assessment["stale"]) == (4, "")
     first, second, *_ = (review["figures"] for review in chair.rows("reviews/"))
+    assert first.pop("stale") == ""
     assert {name for name, value in first.items() if value is not None} == {"p_agrees", "entropy"}
     assert second["n_grades"] == 1 and 1 <= second["quality"] <= 4
     assert chair.rows("graders/")[0]["figures"]["reliability"] > 0
