@@ -66,7 +66,7 @@ def retire_venue(venue: Venue) -> None:
     """Shut everyone out at once, and leave the slow deletion to a job."""
     require_nothing_owed(venue)
     venue.members.update(role=Role.NONE)
-    venue.slug = f"deleted-{secrets.token_hex(8)}"
+    venue.slug, venue.being_deleted = f"deleted-{secrets.token_hex(8)}", True
     venue.save()
     start_job("delete-venue", "Delete a venue", {"venue": venue.pk})
 
@@ -81,6 +81,7 @@ def require_nothing_owed(venue: Venue) -> None:
 
 def delete_venue(venue: Venue, progress: Progress = silent) -> None:
     """Remove a venue with all that it stores and the accounts that only it knew. If stopped, run it again."""
+    Venue.objects.filter(pk=venue.pk).update(being_deleted=True)
     venue.members.update(role=Role.NONE)
     on_sqlite = connection.vendor == "sqlite"
     if on_sqlite:

@@ -103,6 +103,7 @@ MOVED = {
     "venues.signin:REQUESTED_LINK_LIFE": "venues.sign_in_mail:REQUESTED_LINK_LIFE",
     "venues.signin:invite": "venues.sign_in_mail:invite",
     "venues.signin:request_link": "venues.sign_in_mail:request_link",
+    "venues.imports.uploads:basis_of": "venues.imports.service:basis_of",
     "venues.signin:spend": "venues.signin:use_link",
     # No longer used
     "crowd.peers.mail:mail_server": "peerlens.retired:mail_server",

@@ -9,6 +9,7 @@ from django.db.models import Count, Max
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
+from venues.edits import mark_edited, set_by_hand
 from venues.models import Paper, Part
 from venues.services import mark_changed
 
@@ -38,6 +39,8 @@ def decision_labels(viewer: Viewer) -> list[DecisionLabel]:
 def confirm_meanings(viewer: Viewer, outcomes: Mapping[str, str]) -> None:
     """Say which labels mean accept, which reject, and which (an empty outcome) neither."""
     venue = viewer.venue
+    mark_edited(venue)
+    venue.refresh_from_db(fields=["import_settings"])
     for label, outcome in outcomes.items():
         if venue.papers.filter(decision=label).exclude(outcome=outcome).update(outcome=outcome):
             mark_changed(venue, Part.DECISIONS)
@@ -61,9 +64,9 @@ def record_decisions(viewer: Viewer, labels: Mapping[int, str]) -> int:
             raise UserError(
                 f"That is not one of this venue's decisions: {', '.join(filter(None, outcomes))}."
             )
-        paper.decision = labels[paper.pk]
+        set_by_hand(viewer, paper, decision=labels[paper.pk])
         paper.outcome = outcomes[paper.decision]
-        paper.save(update_fields=["decision", "outcome"])
+        paper.save(update_fields=["outcome"])
         detail = f"Decided paper {paper.external_id}: {paper.decision or 'undecided'}"
         audit.record(viewer, audit.Action.CHANGED_DATA, detail, paper)
     if changed:

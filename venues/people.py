@@ -7,6 +7,7 @@ from django.db.models.functions import Length
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
+from venues.edits import set_by_hand, set_relation_by_hand
 from venues.models import Account, Member, Part, Relation, Role
 from venues.search import paper_matches
 from venues.services import add_member, clean_email, mark_changed
@@ -35,7 +36,7 @@ def search_members(viewer: Viewer, words: str = "", role: str = "") -> QuerySet[
 def add_person(viewer: Viewer, email: str, role: Role, name: str = "") -> Member:
     if known := viewer.venue.members.filter(email=clean_email(email)).first():
         return change_person(viewer, known, email=email, role=role, name=name or known.name)
-    member = add_member(viewer.venue, email, role, name)
+    member = add_member(viewer.venue, email, role, name, viewer)
     if name:
         mark_changed(viewer.venue, Part.PEOPLE)
     audit.record(viewer, Action.CHANGED_ACCESS, f"Added {member.email} as {role.label.lower()}")
@@ -59,8 +60,7 @@ def change_person(viewer: Viewer, member: Member, *, email: str, role: Role, nam
         Account.objects.filter(guest_of=member).delete()
     if name != member.name:
         mark_changed(viewer.venue, Part.PEOPLE)
-    member.email, member.role, member.name = email, role, name
-    member.save()
+    set_by_hand(viewer, member, email=email, role=role, name=name)
     return member
 
 
@@ -91,8 +91,8 @@ def add_relation(viewer: Viewer, paper_id: str, person: str, kind: Relation.Kind
     relation, created = Relation.objects.get_or_create(paper=paper, member=member, kind=kind)
     if created:
         if kind == Relation.Kind.AREA_CHAIR and member.role == Role.REVIEWER:
-            member.role = Role.AREA_CHAIR
-            member.save()
+            set_by_hand(viewer, member, role=Role.AREA_CHAIR)
+        set_relation_by_hand(viewer, relation, exists=True)
         _record_change(viewer, "Added", relation)
     return relation
 
@@ -101,6 +101,7 @@ def add_relation(viewer: Viewer, paper_id: str, person: str, kind: Relation.Kind
 def remove_relation(viewer: Viewer, relation: Relation) -> None:
     _record_change(viewer, "Removed", relation)
     relation.delete()
+    set_relation_by_hand(viewer, relation, exists=False)
 
 
 def _record_change(viewer: Viewer, verb: str, relation: Relation) -> None:

@@ -8,7 +8,9 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from jobs.errors import UserError
-from venues.models import Member, Part, Role, Venue
+from venues.access import Viewer
+from venues.edits import set_by_hand
+from venues.models import Edit, Member, Part, Role, Venue
 
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
@@ -45,6 +47,17 @@ def mark_changed(venue: Venue, *parts: Part) -> None:
     venue.save(update_fields=fields)
 
 
+def reload_for_import(venue: Venue, *, lock: bool = False) -> None:
+    """Refuses a venue that is being deleted. Inside a transaction, `lock` makes other writers wait."""
+    if venue.pk is None:
+        return
+    rows = Venue.objects.select_for_update(no_key=True) if lock else Venue.objects.all()
+    try:
+        venue.refresh_from_db(from_queryset=rows.filter(being_deleted=False))
+    except Venue.DoesNotExist:
+        raise UserError(f"{venue.name} is being deleted, so nothing can be imported into it.") from None
+
+
 def clean_email(email: str) -> str:
     email = email.strip().lower()
     try:
@@ -54,19 +67,27 @@ def clean_email(email: str) -> str:
     return email
 
 
-def add_member(venue: Venue, email: str, role: Role, name: str = "") -> Member:
+def add_member(venue: Venue, email: str, role: Role, name: str = "", by: Viewer | None = None) -> Member:
     """Give the person with this email a role, adding them to the venue if they are new."""
     email = clean_email(email)
     member = venue.members.filter(email=email).first() or venue.members.filter(external_id=email).first()
     member = member or Member(venue=venue, external_id=email)
-    member.email, member.role, member.name = email, role, name or member.name
-    member.save()
+    set_by_hand(by or Viewer.operator(venue), member, email=email, role=role, name=name or member.name)
     return member
 
 
 @transaction.atomic
 def merge_members(keep: Member, drop: Member) -> None:
-    """Make two records of one person into one. `keep` gains all that was `drop`'s, and the higher role."""
+    """Make two records of one person into one. `keep` gains all that was `drop`'s, and the higher role.
+
+    If a person has changed either's role, the role that was set last holds.
+    """
+    role = min(keep.role, drop.role, key=Role.values.index)
+    edits = list(Edit.objects.filter(member__in=[keep, drop], paper=None, field="role").order_by("at"))
+    roles = {keep.pk: keep.role, drop.pk: drop.role}
+    if any(edit.source_said or roles[edit.member_id or 0] == Role.NONE for edit in edits):
+        role = roles[edits.pop().member_id or 0]
+        Edit.objects.filter(pk__in=[edit.pk for edit in edits]).delete()
     for link in Member._meta.get_fields(include_hidden=True):
         if not (link.auto_created and (link.one_to_many or link.one_to_one)):
             continue
@@ -77,7 +98,7 @@ def merge_members(keep: Member, drop: Member) -> None:
                     rows.filter(pk=pk).update(**{field: keep})
             except IntegrityError:
                 continue  # `keep` has such a row already
-    keep.role = min(keep.role, drop.role, key=Role.values.index)
+    keep.role = role
     keep.email, keep.name = keep.email or drop.email, keep.name or drop.name
     drop.delete()
     keep.save()

@@ -23,6 +23,7 @@ from venues.models import Relation, Venue
 from venues.parsers.cells import quoted
 from venues.parsers.containers.sources import Source
 from venues.parsers.records import Skipped
+from venues.services import reload_for_import
 
 OWN_WORK = "The grader wrote this review or has a conflict with its paper"
 COLUMNS = ("venue", "review", "grader", "text", "version", "excluded_reason", "overall", *CRITERIA)
@@ -61,7 +62,7 @@ def import_grades(
 ) -> GradeImport:
     found = read_grades(sources, progress)
     with transaction.atomic():
-        Venue.objects.select_for_update(no_key=True).get(pk=viewer.venue.pk)
+        reload_for_import(viewer.venue, lock=True)
         progress("Storing the grades")
         done = _store(viewer, found)
         transaction.set_rollback(dry_run)

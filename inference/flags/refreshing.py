@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from django.db import transaction
 
@@ -86,7 +87,9 @@ def _bases(venue: Venue) -> dict[tuple[int, int | None], str]:
         .order_by("pk")
         .values_list("paper_id", "pk", "text__digest", "score", "confidence")
     )
-    for paper_id, review_id, *content in rows:
+    level_id = cache(venue.level_id)
+    for paper_id, review_id, digest, score, confidence in rows:
+        content = [digest, level_id(score), confidence]
         said[paper_id, review_id] = str(content)
         said[paper_id, None] += str(content)
     return said

@@ -12,13 +12,15 @@ from inference.models.attention import RevisionRequest
 from inference.models.ranking import StoredStandings
 from inference.models.runs import Run
 from inference.ranking.store import renumber_standings
-from venues.models import Paper, Review
+from venues.models import Paper, Review, Venue
 
 NewIds = dict[type[Model], dict[int, int]]  # for each model, the restored row's id by the archived one's
 
 
 def adjust(row: Model, new_ids: NewIds) -> None:
     match row:
+        case Venue():
+            row.being_deleted = False
         case Batch():
             row.restored = True
             row.state = row.state if row.is_over else Batch.State.STOPPED

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import Model
@@ -16,7 +17,8 @@ from peerlens.archive.adjustments import NewIds, adjust
 from peerlens.archive.contents import RENAMED, archived_fields, archived_models
 from peerlens.json_rows import CONVERTED
 from venues.bulk import chunks, update_rows
-from venues.models import Venue
+from venues.earlier_edits import recover_edits
+from venues.models import Edit, Venue
 from venues.parsers.containers.sources import UNPACKING_ERRORS, Source, check_compression
 from venues.services import SLUG
 
@@ -64,6 +66,8 @@ def restore_archive(path: Path, slug: str = "", progress: Progress = silent) -> 
                 if len(new_ids[model]) != table["rows"]:
                     raise ValueError(model._meta.label)
         [pk] = new_ids[Venue].values()
+        if Edit._meta.label not in labels:
+            recover_edits(apps, pk)
         Venue.objects.filter(pk=pk).update(
             previous=Venue.objects.filter(slug=manifest["previous"] or "").exclude(pk=pk).first()
         )

@@ -31,6 +31,7 @@ class ChoicesForm(forms.Form):
     keep_missing = forms.BooleanField(
         label="These files hold only some of the reviews: keep the others", required=False
     )
+    confirm_removal = forms.BooleanField(label="Yes, remove these reviews", required=False)
 
     def __init__(self, preview: Preview, choices: Choices, data: Any = None) -> None:
         symbols = (
@@ -52,6 +53,16 @@ class ChoicesForm(forms.Form):
             self._add_select(f"field_{place}", field["name"], USES, field["use"])
         for place, decision in enumerate(preview["decisions"]):
             self._add_select(f"decision_{place}", decision["label"], MEANINGS, decision["meaning"])
+        for place, each in enumerate(preview["disagreements"]):
+            self.fields[f"disagreement_{place}"] = forms.ChoiceField(
+                choices=[
+                    ("here", f"Keep {each['here'] or 'none'}"),
+                    ("source", f"Take {each['source'] or 'none'}"),
+                ],
+                initial="source" if each["source_taken"] else "here",
+                widget=forms.RadioSelect,
+                required=False,
+            )
 
     def _add_select(self, name: str, label: str, options: dict[str, str], initial: str) -> None:
         self.fields[name] = forms.ChoiceField(label=label, choices=list(options.items()), initial=initial)
@@ -62,11 +73,27 @@ class ChoicesForm(forms.Form):
     def decision_rows(self) -> list[tuple[dict[str, Any], forms.BoundField]]:
         return [(each, self[f"decision_{place}"]) for place, each in enumerate(self.preview["decisions"])]
 
+    def disagreement_rows(self) -> list[tuple[dict[str, Any], forms.BoundField]]:
+        listed = self.preview["disagreements"]
+        return [(each, self[f"disagreement_{place}"]) for place, each in enumerate(listed)]
+
+    def changes_a_choice(self) -> bool:
+        return bool(set(self.changed_data) - {"confirm_removal"})
+
+    def require_confirmation(self) -> bool:
+        """Whether the import may go ahead. If not, the form says why."""
+        if self.preview["large_removal"] and not self.cleaned_data["confirm_removal"]:
+            self.add_error(
+                "confirm_removal", "Nothing was imported. Confirm the removal of the reviews first."
+            )
+        return not self.errors
+
     def choices(self) -> Choices:
         """Only what was changed becomes a choice, so that the rest is still recognised in the next files."""
         data = self.cleaned_data
         meanings = {each["label"]: data[field.name] for each, field in self.decision_rows()}
-        choices = replace(self.earlier, decisions=meanings)
+        taken = [each["id"] for each, field in self.disagreement_rows() if data[field.name] == "source"]
+        choices = replace(self.earlier, decisions=meanings, take_source=taken)
         if "cut" not in data:
             return choices
         choices.keep_missing = data["keep_missing"]

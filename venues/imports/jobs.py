@@ -8,8 +8,8 @@ from jobs.registry import Outcome, every_minute, handles
 from jobs.runner import start_job
 from venues.access import Viewer
 from venues.imports.preview import summary
-from venues.imports.service import preview_import, run_import
-from venues.imports.uploads import basis_of, discard_old_uploads, sources_of, upload_of
+from venues.imports.service import basis_of, preview_import, run_import
+from venues.imports.uploads import discard_old_uploads, sources_of, upload_of
 from venues.models.uploads import Upload
 from venues.parsers.choices import Choices
 
@@ -46,7 +46,7 @@ def apply(job: Job, progress: Progress) -> Outcome:
     upload, viewer = upload_of(job)
     if not upload.imported:
         with sources_of(upload) as sources:
-            upload.preview = run_import(viewer, sources, Choices(**upload.choices), progress)
+            upload.preview = run_import(viewer, sources, Choices(**upload.choices), progress, upload.basis)
         upload.imported, upload.basis = True, basis_of(upload_of(job)[1])
         upload.save()
         upload.pieces.all().delete()

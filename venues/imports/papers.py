@@ -1,7 +1,10 @@
 """Papers and their decisions. An import removes no paper, and an empty cell erases nothing."""
 
+from collections.abc import Collection
+
 from venues.bulk import CHUNK_SIZE, update_objects
-from venues.imports.changes import Change
+from venues.imports.changes import Change, Value
+from venues.imports.merge import Merge, shown
 from venues.models import Paper, Part, Venue
 from venues.parsers.bundle import Bundle
 from venues.parsers.cells import quoted, squash
@@ -10,33 +13,43 @@ from venues.parsers.decisions import MEANINGS, guess_meaning
 from venues.parsers.records import PaperRecord
 
 FIELDS = ("title", "track", "status", "decision", "outcome")
-FIELD_PARTS = {"title": Part.TEXTS, "track": Part.SCORES, "status": Part.SCORES, "outcome": Part.DECISIONS}
+FIELD_PARTS = {"title": Part.TEXTS, "track": Part.SCORES, "status": Part.SCORES}
+FIELD_PARTS |= {"decision": Part.DECISIONS, "outcome": Part.DECISIONS}
 LABEL_LENGTH = 255
 
 
 class PaperPlan:
-    def __init__(self, venue: Venue, bundle: Bundle, chosen: dict[str, str], earlier: dict[str, str]) -> None:
-        self.papers = {paper.external_id: paper for paper in Paper.objects.filter(venue_id=venue.pk or 0)}
+    def __init__(
+        self,
+        venue: Venue,
+        bundle: Bundle,
+        chosen: dict[str, str],
+        earlier: dict[str, str],
+        merge: Merge | None = None,
+        left_alone: Collection[str] = (),
+    ) -> None:
+        stored = Paper.objects.filter(venue_id=venue.pk or 0).order_by("pk")
+        self.papers = {paper.external_id: paper for paper in stored}
         self.meanings = self._meanings(bundle, chosen, earlier)
         self.changes: list[Change] = []
         self.changed_parts: set[Part] = set()
+        self._merge = merge or Merge(venue)
         self._new: list[Paper] = []
         self._changed: list[Paper] = []
-        # A label that is given a meaning has it on every paper, in the files or not.
-        relabelled = {
-            key: PaperRecord(key, decision=paper.decision)
-            for key, paper in self.papers.items()
-            if paper.decision in self.meanings and paper.status == Paper.Status.ACTIVE
-        }
-        for key, record in (relabelled | bundle.papers).items():
-            if key in self.papers:
-                self._update(self.papers[key], record, relabelled.get(key))
-            else:
+        for key, paper in self.papers.items():
+            self._update(paper, None if key in left_alone else bundle.papers.get(key))
+        for key, record in bundle.papers.items():
+            if key not in self.papers:
                 self.papers[key] = paper = Paper(venue=venue, external_id=key)
                 self._fill(paper, record)
+                self._apply_meaning(paper)
                 self._new.append(paper)
                 self.changed_parts.add(Part.SCORES)
-                self.changes.append(Change("paper", "added", key, key))
+                self.changes.append(Change("paper", "added", key, key, paper.title[:60]))
+
+    @property
+    def writes(self) -> bool:
+        return bool(self._new or self._changed)
 
     def _meanings(self, bundle: Bundle, chosen: dict[str, str], earlier: dict[str, str]) -> dict[str, str]:
         """What each label means: as chosen now, as the venue has it, or as the export says or looks."""
@@ -56,35 +69,50 @@ class PaperPlan:
         return {label: known.get(squash(label)) or guess_meaning(label) for label in sorted(labels)}
 
     def _fill(self, paper: Paper, record: PaperRecord) -> None:
-        paper.title = record.title or paper.title
-        paper.track = (record.track or paper.track)[:LABEL_LENGTH]
-        if record.decision:
-            label = record.decision[:LABEL_LENGTH]
-            meaning = self.meanings[label]
-            gone = meaning in Paper.Status.values
-            paper.status = meaning if gone else Paper.Status.ACTIVE
-            paper.decision = "" if gone else label
-            paper.outcome = meaning if meaning in Paper.Outcome.values else ""
-        if record.deleted:
-            paper.status = Paper.Status.WITHDRAWN
+        label = (record.decision or "")[:LABEL_LENGTH]
+        status = Paper.Status.ACTIVE if label or record.active else ""
+        if label and self.meanings[label] in Paper.Status.values:
+            status, label = self.meanings[label], ""
+            if not self._merge.edit_of(paper, "decision"):
+                paper.decision = ""
+        elif record.active and record.decision == "":
+            paper.decision = self._merge.value(paper, "decision", "")
+        said = {
+            "title": record.title,
+            "track": (record.track or "")[:LABEL_LENGTH],
+            "status": Paper.Status.WITHDRAWN if record.deleted else status,
+            "decision": label,
+        }
+        for name, value in said.items():
+            if value:
+                setattr(paper, name, self._merge.value(paper, name, str(value)))
+        paper.source_id = record.source_id or paper.source_id
 
-    def _update(self, paper: Paper, record: PaperRecord, relabelled: PaperRecord | None) -> None:
-        before = {name: getattr(paper, name) for name in FIELDS}
-        if relabelled:
-            self._fill(paper, relabelled)
-        self._fill(paper, record)
-        details = [
-            name if name == "title" else f"{name} {old or 'none'} → {getattr(paper, name) or 'none'}"
+    def _apply_meaning(self, paper: Paper) -> None:
+        """A label that is given a meaning has it on every paper, in the files or not."""
+        meaning = self.meanings.get(paper.decision, paper.outcome) if paper.decision else ""
+        if meaning in Paper.Status.values:
+            paper.status, paper.decision = meaning, ""
+        paper.outcome = meaning if meaning in Paper.Outcome.values else ""
+
+    def _update(self, paper: Paper, record: PaperRecord | None) -> None:
+        before, source_id = {name: getattr(paper, name) for name in FIELDS}, paper.source_id
+        if record:
+            self._fill(paper, record)
+        if paper.decision or before["decision"]:
+            self._apply_meaning(paper)
+        values = tuple(
+            Value(name, shown(name, old), shown(name, getattr(paper, name)))
             for name, old in before.items()
             if old != getattr(paper, name)
-        ]
-        self.changed_parts |= {
-            FIELD_PARTS[name] for name in FIELD_PARTS if before[name] != getattr(paper, name)
-        }
-        if details:
+        )
+        self.changed_parts |= {FIELD_PARTS[value.field] for value in values}
+        if values or source_id != paper.source_id:
             self._changed.append(paper)
-            self.changes.append(Change("paper", "changed", record.key, record.key, ", ".join(details)))
+        if values:
+            key = paper.external_id
+            self.changes.append(Change("paper", "changed", key, key, ", ".join(map(str, values)), values))
 
     def write(self) -> None:
         Paper.objects.bulk_create(self._new, CHUNK_SIZE)
-        update_objects(Paper, FIELDS, self._changed)
+        update_objects(Paper, (*FIELDS, "source_id"), self._changed)

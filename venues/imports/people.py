@@ -5,7 +5,8 @@ from typing import Any
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.bulk import CHUNK_SIZE, chunks, update_objects
-from venues.imports.changes import Change
+from venues.imports.changes import Change, Value
+from venues.imports.merge import Merge, outranks, shown
 from venues.models import Member, Review, Role
 from venues.parsers.bundle import Bundle
 from venues.parsers.cells import quoted
@@ -17,12 +18,15 @@ NAME_LENGTH = 255
 
 
 class PeoplePlan:
-    def __init__(self, viewer: Viewer, bundle: Bundle) -> None:
-        self.venue = viewer.venue
+    def __init__(self, viewer: Viewer, bundle: Bundle, merge: Merge | None = None) -> None:
+        self.venue, self.merge = viewer.venue, merge or Merge(viewer.venue)
         stored = list(Member.objects.filter(venue_id=self.venue.pk or 0))
         self._by_pk = {member.pk: member for member in stored}
         self._by_id = {member.external_id: member for member in stored}
         self._by_email = {member.email: member for member in stored if member.email}
+        self._by_former_email = {email: self._by_pk[pk] for email, pk in self.merge.former_emails().items()}
+        self._before = {member.pk: [getattr(member, name) for name in FIELDS] for member in stored}
+        self._keys = bundle.people.keys()
         self._importer = self._by_pk.get(viewer.member.pk) if viewer.member else None
         self._has_reviewed = set(
             Review.objects.filter(venue_id=self.venue.pk or 0).values_list("reviewer_id", flat=True)
@@ -37,6 +41,9 @@ class PeoplePlan:
         for alias, key in bundle.person_aliases.items():
             if alias in self._by_id and key in self.members:
                 self._absorb(self._by_id[alias], self.members[key])
+        for key, member in self.members.items():
+            if member.pk and member.pk not in self._changed:
+                self._list_changes(key, member)
         self.members = {key: self.after(member) or member for key, member in self.members.items()}
 
     def as_stored(self, pk: int | None) -> Member | None:
@@ -52,14 +59,18 @@ class PeoplePlan:
     def importer(self) -> Member | None:
         return self.after(self._importer)
 
+    def importers_records(self) -> list[Member]:
+        """The stored members who are, or turn out to be, the importer."""
+        return [member for member in self._by_pk.values() if self.after(member) is self.importer]
+
     def names(self) -> list[str]:
         return [member.name for member in [*self._by_pk.values(), *self._new] if member.name]
 
     def _member(self, record: PersonRecord) -> Member:
-        by_id, by_email = self._by_id.get(record.key), self._by_email.get(record.email)
-        member = by_id or by_email
+        by_id = self._by_id.get(record.key)
+        member = by_id or self._by_email.get(record.email) or self._by_former_email.get(record.email)
         if member is None:
-            member = Member(venue=self.venue, external_id=record.key, role=Role.NONE)
+            member = Member(venue=self.venue, external_id=record.key, email=record.email, role=Role.NONE)
             self._fill(member, record)
             if record.anonymous:
                 self._anonymous.append(member)
@@ -67,38 +78,55 @@ class PeoplePlan:
                 self.changes.append(Change("person", "added", record.key, detail=member.get_role_display()))
             self._new.append(member)
             return member
-        if by_id and by_email and by_id is not by_email:
-            if by_id.email and by_email.external_id != by_email.email:
-                raise UserError(
-                    f"The files give {quoted(record.key)} the email of {quoted(by_email.external_id)}, "
-                    "who is another member. Correct the files, or change one of the two under People."
-                )
-            self._absorb(by_email, by_id)
-        before = [getattr(member, name) for name in FIELDS]
-        if member.external_id == member.email and by_id is None:
+        if by_id is None and member.external_id == member.email:
             member.external_id = record.key
-        self._fill(member, record)
-        if differing := [
-            name for name, old in zip(FIELDS, before, strict=True) if old != getattr(member, name)
-        ]:
-            self._changed[member.pk] = member
-            detail = ", ".join(
-                f"role {member.get_role_display()}" if n == "role" else n.removeprefix("external_")
-                for n in differing
+        # If the files also name the member by their id, that record gives the address.
+        if record.email and (
+            by_id or member.external_id == record.key or member.external_id not in self._keys
+        ):
+            email = (
+                record.email if member is self._importer else self.merge.value(member, "email", record.email)
             )
-            self.changes.append(Change("person", "changed", record.key, detail=detail))
+            self._take_email(member, email, record)
+        self._fill(member, record)
         return member
 
-    def _fill(self, member: Member, record: PersonRecord) -> None:
+    def _take_email(self, member: Member, email: str, record: PersonRecord) -> None:
+        owner = self._by_email.get(email)
+        if owner and owner is not member:
+            if member.email and owner.external_id != owner.email:
+                raise UserError(
+                    f"The files give {quoted(record.key)} the email of {quoted(owner.external_id)}, "
+                    "who is another member. Correct the files, or change one of the two under People."
+                )
+            self._absorb(owner, member)
         # With another address, a chair would lose their access, or come back without their conflicts.
-        if record.email and member is not self._importer:
-            member.email = record.email
-        member.name = record.name[:NAME_LENGTH] or member.name
-        withdrawn = member.role == Role.NONE and member.pk is not None and member.pk in self._has_reviewed
-        if record.role and not withdrawn and Role.values.index(record.role) < Role.values.index(member.role):
-            member.role = record.role
-            if member.role != Role.REVIEWER:
+        if member is not self._importer:
+            member.email = email
+
+    def _fill(self, member: Member, record: PersonRecord) -> None:
+        if record.name:
+            member.name = self.merge.value(member, "name", record.name[:NAME_LENGTH])
+        if not record.role:
+            return
+        # Whoever has reviewed and has no access was shut out, even if no edit records it.
+        shut_out = member.role == Role.NONE and member.pk is not None and member.pk in self._has_reviewed
+        if shut_out and not self.merge.edit_of(member, "role"):
+            return
+        if outranks(role := self.merge.value(member, "role", record.role), member.role):
+            member.role = role
+            if role != Role.REVIEWER:
                 self.promoted.append(member)
+
+    def _list_changes(self, key: str, member: Member) -> None:
+        values = tuple(
+            Value(name.removeprefix("external_"), shown(name, old), shown(name, getattr(member, name)))
+            for name, old in zip(FIELDS, self._before[member.pk], strict=True)
+            if old != getattr(member, name)
+        )
+        if values:
+            self._changed[member.pk] = member
+            self.changes.append(Change("person", "changed", key, "", ", ".join(map(str, values)), values))
 
     def _absorb(self, member: Member, into: Member) -> None:
         into = self.after(into) or into
@@ -146,6 +174,9 @@ class PeoplePlan:
             member, into = self._by_pk[pk], self.after(self._by_pk[pk])
             if into and (pk in in_use or member.email or member.role != Role.REVIEWER):
                 merge_members(into, member)
+                if into is self.importer:  # whatever the other record's role, they stay a chair
+                    into.role = Role.CHAIR
+                    into.save(update_fields=["role"])
             else:
                 bare.append(pk)
         for chunk in chunks(bare, 500):

@@ -7,6 +7,8 @@ from typing import Any, TypedDict
 from django.db.models import F
 
 from venues.bulk import chunks
+from venues.imports.changes import summary_lines, totals_of
+from venues.imports.listing import LISTED, list_additions, list_edits
 from venues.imports.plan import Plan
 from venues.masking import index_names, mask
 from venues.models import Review
@@ -15,8 +17,8 @@ from venues.parsers.decisions import MEANINGS
 from venues.parsers.records import ReviewRecord, Skipped
 from venues.parsers.review_form import compose, first_answer, holds_levels
 
-LISTED = 200
 SEARCHED_FOR_EXAMPLES = 500
+LARGE_REMOVAL = 0.1  # of the venue's reviews
 
 
 class Preview(TypedDict):
@@ -35,15 +37,22 @@ class Preview(TypedDict):
     decisions: list[dict[str, Any]]
     sample: dict[str, str] | None
     totals: dict[str, dict[str, int]]
-    changes: list[dict[str, str]]
+    changes: list[dict[str, Any]]  # removals and edits, with their old and new values
     changes_count: int
+    added: dict[str, list[str]]
+    disagreements: list[dict[str, Any]]
+    disagreements_count: int
+    possibly_withdrawn: list[dict[str, Any]]
+    possibly_withdrawn_count: int
+    large_removal: str  # a warning, or empty
     stale_grades: int
     skipped: list[dict[str, Any]]
     has_conflicts: bool
+    stored: bool
 
 
 def describe(plan: Plan) -> Preview:
-    bundle, hidden = plan.bundle, plan.relations.importers_conflicts
+    bundle, hidden = plan.bundle, plan.conflicts
     reviews = [review for review in bundle.reviews if review.paper not in hidden]
     relations = [relation for relation in bundle.relations if relation.paper not in hidden]
     # Someone who appears only on a hidden paper is one of its authors or reviewers.
@@ -56,9 +65,13 @@ def describe(plan: Plan) -> Preview:
         for change in plan.changes
         if change.paper not in hidden and not (change.what == "person" and change.key in unseen)
     ]
-    totals: dict[str, Counter[str]] = {}
-    for change in changes:
-        totals.setdefault(change.what, Counter())[change.action] += 1
+    totals = totals_of(changes)
+    disagreements = [
+        each
+        for each in sorted(plan.merge.disagreements.values(), key=lambda each: not each.both_changed)
+        if each.paper not in hidden and not (each.what == "person" and each.key in unseen)
+    ]
+    absent = [key for key in plan.absences.possibly_withdrawn if key not in hidden]
     edits = [change for change in changes if change.action != "added"]
     labels = Counter(paper.decision for key, paper in bundle.papers.items() if key not in hidden)
     return Preview(
@@ -86,12 +99,36 @@ def describe(plan: Plan) -> Preview:
             if labels[label]
         ][:LISTED],
         sample=_sample(plan, reviews),
-        totals={what: dict(counts) for what, counts in totals.items()},
-        changes=[change._asdict() for change in edits[:LISTED]],
+        totals=totals,
+        changes=list_edits(plan, edits),
         changes_count=len(edits),
+        added=list_additions([change for change in changes if change.action == "added"]),
+        disagreements=[each._asdict() for each in disagreements[:LISTED]],
+        disagreements_count=len(disagreements),
+        possibly_withdrawn=[
+            {
+                "key": key,
+                "title": plan.papers.papers[key].title,
+                "keeps_reviews": key in plan.absences.keep_their_reviews or not bundle.reviews,
+            }
+            for key in absent[:LISTED]
+        ],
+        possibly_withdrawn_count=len(absent),
+        large_removal=_large_removal(plan, totals.get("review", {}).get("removed", 0)),
         stale_grades=_stale_grades(plan, hidden),
         skipped=group_skipped(row for row in bundle.skipped if row.paper not in hidden),
         has_conflicts=bool(hidden),
+        stored=False,
+    )
+
+
+def _large_removal(plan: Plan, removed: int) -> str:
+    before = sum(not state.removed and state.paper not in plan.conflicts for state in plan.stored.values())
+    if removed <= LARGE_REMOVAL * before:
+        return ""
+    return (
+        f"This import removes {removed:,} of the venue's {before:,} reviews, which is more than a tenth. "
+        "If the files hold only some of the reviews, keep the others (--keep-missing)."
     )
 
 
@@ -107,6 +144,11 @@ def group_skipped(rows: Iterable[Skipped]) -> list[dict[str, Any]]:
 
 def _remarks(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[str]:
     remarks = []
+    if plan.left_alone:
+        remarks.append(
+            "What is stored of the papers that you have a conflict with is left alone, whatever the files "
+            "say. To update them, ask a chair without that conflict to import the files."
+        )
     unscored = [r.record.where for r in plan.incoming if r.score is None and r.record.paper not in hidden]
     if unscored:
         remarks.append(
@@ -195,17 +237,19 @@ def _stale_grades(plan: Plan, hidden: set[str]) -> int:
 
 def summary(preview: Preview) -> str:
     """What changed, in a line for each kind of thing."""
-    plurals = {"review": "Reviews", "paper": "Papers", "person": "People", "relation": "Relations"}
-    lines = [
-        f"{plural}: " + ", ".join(f"{count:,} {action}" for action, count in sorted(counts.items())) + "."
-        for what, plural in plurals.items()
-        if (counts := preview["totals"].get(what))
-    ]
+    lines = summary_lines(preview["totals"])
     if preview["stale_grades"]:
         lines.append(
             f"Grades that are kept but marked stale, since the text changed: {preview['stale_grades']:,}."
         )
     return "\n".join(lines) or "No paper, review or person changes."
+
+
+def names_people(preview: Preview) -> bool:
+    """Whether showing the preview must go into the audit log."""
+    rows = [*preview["changes"], *preview["disagreements"]]
+    writers = any(value["field"] == "reviewer" for row in rows for value in row.get("values", []))
+    return writers or bool({"person", "relation"} & {*preview["added"], *(row["what"] for row in rows)})
 
 
 def found_counts(preview: Preview) -> list[tuple[str, int]]:

@@ -9,6 +9,19 @@ from venues.parsers.bundle import Bundle
 from venues.parsers.cells import listed, quoted
 
 
+def importers_conflicts(bundle: Bundle, people: PeoplePlan) -> set[str]:
+    """The papers with which the importer has a conflict, stored or in the files."""
+    if people.importer is None:
+        return set()
+    stored = Relation.objects.filter(member__in=people.importers_records(), kind__in=Relation.CONFLICTING)
+    given = {
+        paper
+        for paper, person, kind in bundle.relations
+        if kind in Relation.CONFLICTING and people.members[person] is people.importer
+    }
+    return given.union(stored.values_list("paper__external_id", flat=True))
+
+
 class RelationPlan:
     """Adds relations. A paper's area chairs and assigned reviewers are replaced where the files give any."""
 
@@ -16,11 +29,16 @@ class RelationPlan:
         keys = {paper.pk: key for key, paper in papers.items()}
         rows = Relation.objects.filter(paper__venue_id=people.venue.pk or 0)
         stored = {
-            (keys[paper], member.external_id, kind): pk
+            (keys[paper], member.external_id, kind): (pk, member_pk)
             for pk, paper, member_pk, kind in rows.values_list("pk", "paper_id", "member_id", "kind")
             if (member := people.after(people.as_stored(member_pk)))
         }
-        self.changes: list[Change] = []
+        self.importers_conflicts = importers_conflicts(bundle, people)
+        left_alone = {
+            (paper, kind)
+            for paper, _, kind in stored
+            if paper in self.importers_conflicts and kind not in Relation.CONFLICTING
+        }
         self._papers = papers
         self._given: dict[tuple[str, str, str], Member] = {}
         for (paper, person, kind), where in bundle.relations.items():
@@ -28,24 +46,31 @@ class RelationPlan:
                 raise UserError(
                     f"{where}: there is no paper {quoted(paper)}. Correct it, or import the papers first."
                 )
-            member = people.members[person]
-            self._given[paper, member.external_id, kind] = member
+            if (paper, kind) not in left_alone:
+                member = people.members[person]
+                self._given[paper, member.external_id, kind] = member
         replaced = {(paper, kind) for paper, _, kind in self._given if kind not in Relation.CONFLICTING}
-        self._new = [key for key in self._given if key not in stored]
+        related = people.merge.related
+        self._new = [
+            (paper, who, kind)
+            for (paper, who, kind), member in self._given.items()
+            if related(papers[paper], member.pk, kind, True, who) and (paper, who, kind) not in stored
+        ]
         self._gone = {
-            key: pk for key, pk in stored.items() if (key[0], key[2]) in replaced and key not in self._given
+            (paper, who, kind): pk
+            for (paper, who, kind), (pk, member_pk) in stored.items()
+            if (paper, kind) in replaced
+            and (paper, who, kind) not in self._given
+            and not related(papers[paper], member_pk, kind, False, who)
         }
-        for action, relations in [("added", self._new), ("removed", list(self._gone))]:
-            self.changes += [
-                Change("relation", action, who, paper, f"{kind.replace('_', ' ')}, paper {paper}")
-                for paper, who, kind in relations
-            ]
-        own = people.importer.external_id if people.importer else None
-        self.importers_conflicts = {
-            paper
-            for paper, who, kind in [*stored, *self._given]
-            if who == own and kind in Relation.CONFLICTING
-        }
+        self.changes = [
+            Change("relation", action, who, paper, f"{kind.replace('_', ' ')}, paper {paper}")
+            for action, relations in [("added", self._new), ("removed", list(self._gone))]
+            for paper, who, kind in relations
+        ]
+        self._note_strangers(bundle, people)
+
+    def _note_strangers(self, bundle: Bundle, people: PeoplePlan) -> None:
         reviewers = {review.reviewer for review in bundle.reviews}
         unknown = {
             key for key, member in people.members.items() if not (member.pk or member.email or member.name)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from venues.imports.changes import PLURALS, Value
 from venues.imports.preview import Preview, found_counts, summary
 
 LISTED = 20
+NAMED = 5
 BAR_WIDTH = 30
 SAMPLE_LENGTH = 1200
 
@@ -44,13 +46,45 @@ def _lines(preview: Preview, with_sample: bool) -> Iterator[str]:
     yield from skipped_lines(preview["skipped"])
     yield from (f"Note: {note}" for note in preview["notes"])
     if not preview["problem"]:
-        yield summary(preview)
-        for change in preview["changes"][:LISTED]:
-            yield f"  {change['action']} {change['what']} {change['key']}" + (
-                f": {change['detail']}" if change["detail"] else ""
+        yield from _changes(preview)
+
+
+def _changes(preview: Preview) -> Iterator[str]:
+    yield summary(preview)
+    for change in preview["changes"][:LISTED]:
+        values = [Value(**value) for value in change["values"] if change["action"] == "changed"]
+        detail = ", ".join(map(str, values)) or change["detail"]
+        yield f"  {change['action']} {change['what']} {change['key']}" + (f": {detail}" if detail else "")
+    yield from _more(preview["changes_count"])
+    for what, names in preview["added"].items():
+        more = preview["totals"][what]["added"] - NAMED
+        yield f"  added {PLURALS[what].lower()}: {', '.join(names[:NAMED])}" + f" and {more:,} more" * (
+            more > 0
+        )
+    if preview["possibly_withdrawn"]:
+        yield "Possibly withdrawn, since the files no longer have them:"
+        for paper in preview["possibly_withdrawn"][:LISTED]:
+            yield f"  paper {paper['key']} {paper['title'][:60]}".rstrip() + (
+                " (any reviews stay)" if paper["keeps_reviews"] else ""
             )
-        if preview["changes_count"] > LISTED:
-            yield f"  and {preview['changes_count'] - LISTED:,} more"
+        yield from _more(preview["possibly_withdrawn_count"])
+    for each in preview["disagreements"][:LISTED]:
+        subject = f"{each['what']} {each['key']}" + f" on paper {each['paper']}" * (
+            each["what"] == "relation"
+        )
+        here = f"{each['here'] or 'none'}, set here" + f" by {each['actor']}" * bool(each["actor"])
+        source = each["source"] or "none"
+        if each["source_taken"]:
+            yield f"Replaced the {each['field']} of {subject} ({here}) with {source}."
+        else:
+            says = "now say" if each["both_changed"] else "still say"
+            yield f"Kept the {each['field']} of {subject}: {here}. The files {says} {source}."
+    yield from _more(preview["disagreements_count"])
+
+
+def _more(count: int) -> Iterator[str]:
+    if count > LISTED:
+        yield f"  and {count - LISTED:,} more"
 
 
 def skipped_lines(groups: list[dict[str, Any]]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Matches the reviews in the files to the stored ones. None is deleted, so every grade stays."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from jobs.errors import UserError
 from jobs.progress import Progress
 from venues.bulk import insert_rows, update_rows
-from venues.imports.changes import Change
+from venues.imports.changes import Change, Value
 from venues.imports.incoming import Incoming, texts_of
 from venues.imports.people import PeoplePlan
 from venues.models import Member, Paper, Part, Review, Text, Venue
@@ -27,8 +27,10 @@ COLUMNS = (
     "remarks",
     "ratings",
     "removed",
+    "source_id",
 )
 COMPARED = ("label", "score", "confidence", "text", "remarks", "ratings", "removed")
+WORDS = {"label": "score", "remarks": "hidden fields", "delegated_by": "responsible member"}
 
 
 @dataclass(slots=True)
@@ -47,13 +49,14 @@ class State:
     remarks: str | None
     ratings: list[str]
     removed: bool = False
+    source_id: str = ""
 
 
 def stored_reviews(venue: Venue, people: PeoplePlan) -> dict[str, State]:
     labels = dict(venue.levels)
     rows: Any = Review.objects.filter(venue_id=venue.pk or 0).order_by("pk").values_list(
         "pk", "external_id", "paper__external_id", "reviewer_id", "delegated_by_id", "score", "confidence",
-        "text__digest", "remarks__digest", "ratings", "removed",
+        "text__digest", "remarks__digest", "ratings", "removed", "source_id",
     )  # fmt: skip
     return {
         key: State(
@@ -109,7 +112,9 @@ class ReviewPlan:
         ladder: Ladder,
         people: PeoplePlan,
         stored: dict[str, State],
+        left_alone: Collection[str] = (),
     ) -> None:
+        self.left_alone = left_alone
         self.bundle, self.form, self.ladder, self.people, self.stored = bundle, form, ladder, people, stored
         self.after: dict[str, State] = {}
         self.changes: list[Change] = []
@@ -117,7 +122,18 @@ class ReviewPlan:
         self._to_write: list[State] = []
         self._incoming: list[Incoming] = []
 
-    def compare(self, incoming: list[Incoming], *, has_text: bool, keep_missing: bool) -> None:
+    @property
+    def writes(self) -> bool:
+        return bool(self._to_write)
+
+    def compare(
+        self,
+        incoming: list[Incoming],
+        *,
+        has_text: bool,
+        keep_missing: bool,
+        kept_papers: Collection[str] = (),
+    ) -> None:
         self._incoming = incoming
         for review in incoming:
             self.after[review.record.key] = self._merged(review, has_text)
@@ -129,12 +145,12 @@ class ReviewPlan:
                     reviewer=self.people.after(state.reviewer),
                     delegated_by=self.people.after(state.delegated_by),
                     score=values.get(state.label, state.score),
-                    removed=state.removed or not keep_missing,
+                    removed=state.removed or not (keep_missing or state.paper in kept_papers),
                 )
         self._add_ratings()
         for key, state in self.after.items():
             old = self.stored.get(key)
-            if old is None or _differences(old, state):
+            if old is None or _differences(old, state) or old.source_id != state.source_id:
                 self._to_write.append(state)
                 self.changes += _describe(old, state)
                 self.changed_parts |= _changed_parts(old, state)
@@ -146,7 +162,7 @@ class ReviewPlan:
         state = State(
             None, record.key, record.paper, members.get(record.reviewer), members.get(record.responsible),
             rung.value if rung else None, rung.label if rung else "", review.confidence, review.text,
-            review.remarks, record.ratings or [],
+            review.remarks, record.ratings or [], False, record.source_id,
         )  # fmt: skip
         if old := self.stored.get(record.key):
             if old.paper != record.paper:
@@ -154,7 +170,7 @@ class ReviewPlan:
                     f"{record.where}: review {record.key} was imported earlier as a review of another paper. "
                     "Are these the files of another venue, or have the ids changed?"
                 )
-            state.pk = old.pk
+            state.pk, state.source_id = old.pk, state.source_id or old.source_id
             if old.reviewer and (not record.reviewer or self.bundle.people[record.reviewer].anonymous):
                 state.reviewer = self.people.after(old.reviewer)
             if state.reviewer is self.people.after(old.reviewer):
@@ -182,7 +198,8 @@ class ReviewPlan:
             else:
                 self.bundle.skip(rating.where, "rates a review that is not in the venue", rating.paper)
         for key, labels in found.items():
-            self.after[key].ratings = sorted(filter(None, labels))
+            if self.after[key].paper not in self.left_alone:
+                self.after[key].ratings = sorted(filter(None, labels))
 
     def writers(self) -> list[Member]:
         return [state.reviewer for state in self._to_write if state.reviewer]
@@ -201,6 +218,7 @@ class ReviewPlan:
                 *texts,
                 state.ratings,
                 state.removed,
+                state.source_id,
             ]
 
         progress("Storing the reviews")
@@ -242,17 +260,25 @@ def _changed_parts(old: State | None, new: State) -> set[Part]:
 
 def _describe(old: State | None, new: State) -> list[Change]:
     if old is None or old.removed != new.removed:
-        return [Change("review", "removed" if new.removed else "added", new.key, new.paper)]
-    words = {
-        "label": f"score {old.label or 'none'} → {new.label or 'none'}",
-        "confidence": f"confidence {_number(old.confidence)} → {_number(new.confidence)}",
-        "remarks": "hidden fields",
-        "delegated_by": "responsible member",
-        "score": "" if old.label != new.label else "place on the scale",
-    }
-    detail = ", ".join(filter(None, (words.get(name, name) for name in _differences(old, new))))
-    return [] if new.removed else [Change("review", "changed", new.key, new.paper, detail)]
+        score = Value("score", new.label, "") if new.removed else Value("score", "", new.label)
+        return [Change("review", "removed" if new.removed else "added", new.key, new.paper, "", (score,))]
+    # A level that was only renumbered is the same score.
+    values = tuple(
+        Value(WORDS.get(name, name), _written(getattr(old, name)), _written(getattr(new, name)))
+        for name in _differences(old, new)
+        if name != "score"
+    )
+    detail = ", ".join(str(each) if each.field in ("score", "confidence") else each.field for each in values)
+    return (
+        [Change("review", "changed", new.key, new.paper, detail, values)]
+        if values and not new.removed
+        else []
+    )
 
 
-def _number(value: float | None) -> str:
-    return "none" if value is None else f"{value:g}"
+def _written(value: Member | float | str | list[str] | None) -> str:
+    if isinstance(value, Member):
+        return value.external_id
+    if isinstance(value, float):
+        return f"{value:g}"
+    return ", ".join(value) if isinstance(value, list) else value or ""

@@ -1,6 +1,5 @@
 """Keeping uploaded files until a job has imported them."""
 
-import hashlib
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,9 @@ from django.utils import timezone
 from jobs.errors import UserError
 from jobs.models import Job
 from venues.access import Viewer
-from venues.models import Account, Part, Venue
+from venues.imports.preview import Preview
+from venues.imports.service import basis_of
+from venues.models import Account, Venue
 from venues.models.uploads import Upload, UploadPiece
 from venues.parsers import limits
 from venues.parsers.containers.sources import Source
@@ -60,10 +61,10 @@ def upload_of(job: Job) -> tuple[Upload, Viewer]:
     return upload, viewer
 
 
-def basis_of(viewer: Viewer) -> str:
-    """Changes when a stored preview no longer holds, or may show what the viewer must not see."""
-    state = (viewer.venue.last_change(*Part).timestamp(), sorted(viewer.conflicted_paper_ids))
-    return hashlib.sha256(repr(state).encode()).hexdigest()
+def current_preview(viewer: Viewer, upload: Upload) -> Preview | None:
+    """None until the files are checked, and once the venue has changed or Peerlens shows more than then."""
+    is_whole = upload.preview and upload.preview.keys() >= Preview.__required_keys__
+    return upload.preview if is_whole and upload.basis == basis_of(viewer) else None
 
 
 def discard_old_uploads() -> None:

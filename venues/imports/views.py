@@ -9,10 +9,11 @@ from jobs.models import Job
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
+from venues.imports.changes import PLURALS
 from venues.imports.forms import ChoicesForm
 from venues.imports.jobs import start_import, start_preview
-from venues.imports.preview import Preview, found_counts, summary
-from venues.imports.uploads import basis_of, store_upload
+from venues.imports.preview import Preview, found_counts, names_people, summary
+from venues.imports.uploads import current_preview, store_upload
 from venues.models.uploads import Upload
 from venues.parsers.choices import Choices
 
@@ -47,25 +48,25 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         and not (job.is_finished and upload.preview)
     ):
         return render(request, "imports/waiting.html", {"job": job, "upload": upload})
-    outdated = upload.preview is None or upload.basis != basis_of(viewer)
+    shown = current_preview(viewer, upload)
     action = request.POST.get("action")
     if action == "discard":
         upload.delete()
         return redirect("imports:upload", viewer.venue.slug)
-    if outdated and action and not upload.imported:
+    if shown is None and action == "preview" and not upload.imported:
         return _check(viewer, upload)
-    if outdated or upload.preview is None:
+    if shown is None:
         return render(request, "imports/outdated.html", {"upload": upload})
-    shown: Preview = upload.preview
     form = ChoicesForm(shown, Choices(**upload.choices), request.POST if action else None)
     if not upload.imported and form.is_valid():
         upload.choices = asdict(form.choices())
         upload.save(update_fields=["choices"])
         # What is imported is what was last shown.
-        if action != "import" or form.has_changed() or shown["problem"]:
+        if action != "import" or form.changes_a_choice() or shown["problem"]:
             return _check(viewer, upload)
-        return redirect("job", viewer.venue.slug, start_import(viewer, upload).pk)
-    if any(change["what"] in ("person", "relation") for change in shown["changes"]):
+        if form.require_confirmation():
+            return redirect("job", viewer.venue.slug, start_import(viewer, upload).pk)
+    if names_people(shown):
         audit.record(viewer, audit.Action.SAW_IDENTITIES, "Saw an import's changes to people")
     context = {
         "upload": upload,
@@ -76,6 +77,10 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "failure": job.message if job and job.state == Job.State.FAILED else "",
         "counts": found_counts(shown),
         "summary": summary(shown),
+        "large_removal": OPTION.sub("", shown["large_removal"]),
+        "added": [
+            (PLURALS[what], shown["totals"][what]["added"], names) for what, names in shown["added"].items()
+        ],
         "bars": _bars(shown),
         "removes_reviews": shown["totals"].get("review", {}).get("removed", 0),
     }

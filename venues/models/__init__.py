@@ -1,4 +1,5 @@
 from venues.models.accounts import Account, RateCounter, SignInLink
+from venues.models.edits import Edit
 from venues.models.mail import Mail, MailAttachment
 from venues.models.people import AuditEntry, Member, Role
 from venues.models.submissions import Paper, Relation, Review, Text
@@ -8,6 +9,7 @@ from venues.models.venue import Part, Venue
 __all__ = [
     "Account",
     "AuditEntry",
+    "Edit",
     "Mail",
     "MailAttachment",
     "Member",

@@ -18,6 +18,7 @@ class Paper(models.Model):
 
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="papers")
     external_id = models.CharField(max_length=255)
+    source_id = models.CharField(max_length=255, blank=True, help_text="OpenReview's forum id.")
     title = models.TextField(blank=True)
     track = models.CharField(max_length=255, blank=True)
     status = models.CharField(max_length=15, choices=Status, default=Status.ACTIVE)
@@ -50,6 +51,7 @@ class Review(models.Model):
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="reviews")
     paper = models.ForeignKey(Paper, models.CASCADE, related_name="reviews")
     external_id = models.CharField(max_length=255)
+    source_id = models.CharField(max_length=255, blank=True, help_text="HotCRP's review id, if it is known.")
     reviewer = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="reviews")
     delegated_by = models.ForeignKey(
         Member, models.SET_NULL, null=True, related_name="+", help_text="Who answers for a subreviewer."

@@ -7,6 +7,8 @@ from django.utils import timezone
 from jobs.errors import UserError
 from venues.scale import Level, Scale
 
+LEVEL_IDS = "level_ids"  # a key of import_settings
+
 
 class Part(StrEnum):
     """The parts of a venue that change separately, each with the field that says when it last did."""
@@ -15,6 +17,7 @@ class Part(StrEnum):
     TEXTS = "texts_changed_at"  # reviews' texts and remarks, and papers' titles
     DECISIONS = "decisions_changed_at"
     PEOPLE = "people_changed_at"  # names, conflicts and assignments
+    EDITS = "edited_at"  # whatever a person sets by hand; only the preview of an import rests on it
 
 
 class Venue(models.Model):
@@ -36,12 +39,19 @@ class Venue(models.Model):
     texts_changed_at = models.DateTimeField(null=True)
     decisions_changed_at = models.DateTimeField(null=True)
     people_changed_at = models.DateTimeField(null=True)
+    edited_at = models.DateTimeField(null=True)
+    being_deleted = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name
 
     def last_change(self, *parts: Part) -> datetime:
         return max(getattr(self, part) or self.created_at for part in parts)
+
+    def level_id(self, score: float | None) -> float | str | None:
+        """Stands for a score's level, and stays the same when a new letter or word renumbers the levels."""
+        ids = self.import_settings.get(LEVEL_IDS, {})
+        return next((ids.get(label, score) for value, label in self.levels if value == score), score)
 
     @property
     def scale(self) -> Scale:

@@ -8,7 +8,7 @@ from typing import Self
 
 from jobs.errors import UserError
 from venues.parsers import limits
-from venues.parsers.cells import quoted, squash
+from venues.parsers.cells import is_blank, quoted, squash
 from venues.parsers.decisions import is_undecided
 from venues.parsers.records import (
     Field,
@@ -41,6 +41,8 @@ class Bundle:
         self.paper_aliases: dict[str, str] = {}
         self.person_aliases: dict[str, str] = {}
         self.dropped_papers: dict[str, str] = {}  # with the reason, which their reviews then share
+        self.withheld: set[str] = set()  # papers that the source would not show, so nothing is known of them
+        self.lists_all_papers = False  # even those without reviews
         self.decision_meanings: dict[str, str] = {}  # where the export itself says what a label means
         self.files: list[tuple[str, str]] = []  # each name with the format that it was read as
         self.skipped: list[Skipped] = []
@@ -63,6 +65,7 @@ class Bundle:
 
     def add_paper(self, record: PaperRecord, where: str) -> None:
         if record.decision is not None and is_undecided(record.decision):
+            record.active |= not is_blank(record.decision)
             record.decision = ""
         known = self.papers.setdefault(record.key, record)
         if known.decision and record.decision and squash(known.decision) != squash(record.decision):
@@ -72,6 +75,8 @@ class Bundle:
             )
         known.title = known.title or record.title or None
         known.deleted |= record.deleted
+        known.active |= record.active
+        known.source_id = known.source_id or record.source_id
         known.track = known.track or record.track or None
         if not known.decision and record.decision is not None:
             known.decision = record.decision
@@ -156,10 +161,17 @@ class Bundle:
         for relation, where in self.relations.items():
             if not where:
                 self.papers.setdefault(relation.paper, PaperRecord(relation.paper))
+        self.withheld = {paper.get(key, key) for key in self.withheld} - self.papers.keys()
         self.ratings = [
             rating._replace(paper=paper.get(rating.paper, rating.paper)) for rating in self.ratings
         ]
         self.skipped = [row._replace(paper=paper.get(row.paper, row.paper)) for row in self.skipped]
+
+    def rename_papers(self, keys: Mapping[str, str]) -> None:
+        """Give papers other keys, after `join`."""
+        if keys:
+            self.paper_aliases, self.dropped_papers = dict(keys), {}
+            self.join()
 
     def _join_papers(self) -> dict[str, str]:
         """Put papers under the number that people use for them, unless two share a number."""
@@ -216,6 +228,7 @@ class Bundle:
             first.answers_at = self._store(old | new)
         first.reviewer = first.reviewer or again.reviewer
         first.ratings = first.ratings or again.ratings
+        first.source_id = first.source_id or again.source_id
 
 
 def _fill_person(known: PersonRecord, other: PersonRecord) -> None:

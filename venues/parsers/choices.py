@@ -24,6 +24,8 @@ class Choices:
     borderline: str = ""
     decisions: dict[str, str] = field(default_factory=dict)  # a label's meaning: see decisions.MEANINGS
     keep_missing: bool = False  # the files hold only some of the venue's reviews
+    keep_absent_papers: bool = False  # a paper that the files lack keeps its reviews
+    take_source: list[str] = field(default_factory=list)  # the disagreements in which the source wins
 
 
 @dataclass

@@ -17,6 +17,9 @@ class PaperRecord:
     track: str | None = None
     decision: str | None = None  # the label as written; withdrawals arrive as labels too
     deleted: bool = False  # withdrawn, whatever its decision
+    # The source says that it is not withdrawn. With an empty decision, it also says that there is none.
+    active: bool = False
+    source_id: str = ""
 
 
 @dataclass(slots=True)
@@ -43,6 +46,7 @@ class ReviewRecord:
     responsible: str = ""  # the committee member who passed the review on to `reviewer`
     ratings: list[str] | None = None
     answers_at: int = 0  # see Bundle.answers
+    source_id: str = ""  # where the source's own id is not `key`
 
 
 class RatingRecord(NamedTuple):

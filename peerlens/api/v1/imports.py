@@ -14,7 +14,9 @@ from peerlens.api.v1.jobs import JobSerializer
 from venues import audit
 from venues.access import Viewer
 from venues.imports.jobs import start_import, start_preview
-from venues.imports.uploads import basis_of, store_upload
+from venues.imports.preview import names_people
+from venues.imports.service import OUT_OF_DATE
+from venues.imports.uploads import current_preview, store_upload
 from venues.models.uploads import Upload
 from venues.parsers.choices import Choices
 from venues.parsers.decisions import MEANINGS
@@ -50,6 +52,10 @@ class ImportChoices(ScaleChoices):
     decisions = Mapped(
         child=serializers.ChoiceField(list(MEANINGS.items())), required=False, help_text="Meanings by label."
     )
+    take_source = texts(
+        required=False,
+        help_text="The ids of the preview's `disagreements` in which the files' value replaces a person's.",
+    )
 
 
 class ImportSerializer(serializers.ModelSerializer):
@@ -65,7 +71,8 @@ class ImportSerializer(serializers.ModelSerializer):
         fields = ["id", "names", "choices", "imported", "preview"]
 
     def get_preview(self, upload: Upload) -> dict[str, Any] | None:
-        return _current_preview(self.context["viewer"], upload)
+        preview = current_preview(self.context["viewer"], upload)
+        return dict(preview) if preview else None
 
 
 @operation(CHAIRS, JobSerializer, takes=NewImport, status=202, uploads=True)
@@ -81,8 +88,7 @@ def upload_files(viewer: Viewer, files: list[UploadedFile], **choices: Any) -> J
 def get_import(viewer: Viewer, pk: int) -> Upload:
     """Read an import of yours, with its preview"""
     upload = _own_upload(viewer, pk)
-    changes = (_current_preview(viewer, upload) or {}).get("changes", [])
-    if any(change["what"] in ("person", "relation") for change in changes):
+    if (preview := current_preview(viewer, upload)) and names_people(preview):
         audit.record(viewer, audit.Action.SAW_IDENTITIES, "Saw an import's changes to people")
     return upload
 
@@ -97,7 +103,9 @@ def change_import(viewer: Viewer, pk: int, **choices: Any) -> Job:
 def apply_import(viewer: Viewer, pk: int) -> Job:
     """Import what the preview shows"""
     upload = _waiting_upload(viewer, pk)
-    preview = _current_preview(viewer, upload)
+    preview = current_preview(viewer, upload)
+    if preview is None and upload.preview:
+        raise UserError(OUT_OF_DATE)
     if preview is None:
         raise UserError("This import has no current preview. Wait for its job, or check it again.")
     if preview["problem"]:
@@ -126,10 +134,6 @@ def _waiting_upload(viewer: Viewer, pk: int) -> Upload:
     if upload.imported:
         raise UserError("These files have been imported already.")
     return upload
-
-
-def _current_preview(viewer: Viewer, upload: Upload) -> dict[str, Any] | None:
-    return upload.preview if upload.basis == basis_of(viewer) else None
 
 
 def _check(viewer: Viewer, upload: Upload, choices: dict[str, Any]) -> Job:

@@ -40,7 +40,7 @@ SAMPLES = {
     "TextField": 'a "text"\n\u2028',
 }
 # What restoring changes on purpose.
-ADJUSTED = {"Venue.slug", "Batch.state", "Run.job_id"}
+ADJUSTED = {"Venue.slug", "Venue.being_deleted", "Batch.state", "Run.job_id"}
 
 
 @pytest.fixture

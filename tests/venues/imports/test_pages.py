@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, assert_accessible, finish_job, open_link
 from tests.support.exports import PLAIN, SECRET, as_csv, as_json, hotcrp_json, load, stored
-from tests.support.factories import client_of, make_member, make_venue, relate, run_jobs
+from tests.support.factories import client_of, make_member, make_venue, relate, run_jobs, viewer_of
 from tests.support.needs import ROOT
+from venues.decisions import record_decisions
 from venues.imports import uploads
 from venues.imports.uploads import discard_old_uploads
 from venues.models import Paper, Role, Venue
@@ -32,9 +33,11 @@ class Visit:
         run_jobs()
         self.page = self.client.get(self.url)
 
+    def values(self):
+        return {field.name: field.value() or "" for field in self.page.context["form"]}
+
     def press(self, action, **changes):
-        values = {field.name: field.value() or "" for field in self.page.context["form"]}
-        self.client.post(self.url, values | changes | {"action": action})
+        self.client.post(self.url, self.values() | changes | {"action": action})
         self.reload()
 
 
@@ -80,6 +83,35 @@ def test_a_preview_is_its_uploaders_alone_and_lapses_with_a_new_conflict(chair):
     visit.reload()
     assert "Table 2 convinces" not in visit.page.text
     assert "out of date" in visit.page.text
+
+
+@pytest.mark.parametrize("while_queued", [False, True])
+def test_a_co_chairs_decision_outdates_the_preview(chair, while_queued):
+    load(PLAIN, accept_from="6")
+    visit = Visit(chair, as_csv([["paper_id", "decision"], ["1", "Reject"]]))
+    if while_queued:
+        assert "/jobs/" in visit.client.post(visit.url, visit.values() | {"action": "import"}).url
+    record_decisions(viewer_of(make_member(chair.venue, Role.CHAIR)), {Paper.objects.first().pk: "Accept"})
+    visit.reload() if while_queued else visit.press("import")
+    assert "This preview is out of date" in visit.page.text
+    visit.client.post(visit.url, {"action": "preview"})
+    visit.reload()
+    assert "both changed" in visit.page.text
+    assert Paper.objects.first().decision == "Accept"
+    visit.press("import", disagreement_0="source")
+    visit.press("import")
+    assert Paper.objects.first().decision == "Reject"
+
+
+def test_a_large_removal_needs_a_confirmation(chair):
+    load(PLAIN, accept_from="6")
+    visit = Visit(chair, as_csv([*PLAIN[:2], ["3", "3A", "R2", "6", "1", "New."]]))
+    text = visit.page.text
+    assert text.index("review removed") < text.index("Reviews added: 1") < text.index('value="import"')
+    visit.press("import")
+    assert stored().keys() == {"1A", "1B", "2A"}
+    visit.press("import", confirm_removal="on")
+    assert stored().keys() == {"1A", "3A"}
 
 
 def test_someone_who_is_no_longer_chair_imports_nothing(chair):

@@ -86,6 +86,9 @@ class Command(PeerlensCommand):
         self.say(report(preview, with_sample=options["dry_run"]))
         if preview["problem"]:
             raise UserError(preview["problem"])
+        if preview["large_removal"]:
+            undo = "" if options["dry_run"] else " Importing the whole export again brings them back."
+            self.warn(preview["large_removal"] + undo)
         if options["dry_run"]:
             self.say("This was a dry run: nothing was stored.")
         elif options["simulated"]:

@@ -60,6 +60,7 @@ def read_metareviews(table: Table, bundle: Bundle) -> None:
 
 
 def read_submissions(table: Table, bundle: Bundle) -> None:
+    bundle.lists_all_papers = True
     for row in table:
         paper = _add_paper(row, bundle, row.get("track"))
         for column, role, kind in [("authors", "", "author"), ("metas", "area_chair", "area_chair")]:

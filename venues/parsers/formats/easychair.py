@@ -116,7 +116,10 @@ def read_submissions(table: Table, bundle: Bundle) -> None:
         paper = PaperRecord(
             row.needed_id("paper"), row.get("title"), row.get("track"), row.get("decision"), deleted
         )
+        paper.active = not deleted and "deleted" in table.places
+        paper.decision = None if paper.decision == "" else paper.decision  # an empty cell erases nothing
         bundle.add_paper(paper, row.where)
+    bundle.lists_all_papers = True
 
 
 def read_committee(table: Table, bundle: Bundle) -> None:

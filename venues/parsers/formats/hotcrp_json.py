@@ -56,6 +56,7 @@ class Reader:
             )
         elif "error" in item:
             self.bundle.skip(where, "HotCRP did not let the person who downloaded it see this paper", paper)
+            self.bundle.withheld.add(paper)
         elif item.get("status") == "draft":
             self.bundle.skip(where, "was never submitted", paper)
         elif item.get("object") != "comment":
@@ -75,7 +76,9 @@ class Reader:
         if meaning := STATUS_MEANINGS.get(status):
             label = label or status
             self.bundle.decision_meanings[label] = meaning
-        self.bundle.add_paper(PaperRecord(paper, as_cell(item.get("title"), where), decision=label), where)
+        title, active = as_cell(item.get("title"), where), status == "submitted"
+        self.bundle.add_paper(PaperRecord(paper, title, decision=label, active=active), where)
+        self.bundle.lists_all_papers = True
         for address, kinds in as_object(item.get("pc_conflicts")).items():
             if kinds and kinds != "none":
                 kind = "author" if "author" in str(kinds).split() else "conflict"
@@ -101,9 +104,10 @@ class Reader:
             names = self.form or {key: STOCK_NAMES.get(key.lower(), key) for key in item if key[:1].isupper()}
             key = paper + (as_cell(item.get("ordinal"), where) or f"r{as_cell(item.get('rid'), where)}")
             ratings = [as_cell(flag, where) for flag in as_list(item.get("ratings")) if flag != "none"]
+            record = ReviewRecord(where, paper, cells.identifier(key, where), reviewer, ratings=ratings)
+            record.source_id = cells.identifier(as_cell(item.get("rid"), where), where)
             self.bundle.add_review(
-                ReviewRecord(where, paper, cells.identifier(key, where), reviewer, ratings=ratings),
-                {name: as_cell(item.get(uid), where) for uid, name in names.items()},
+                record, {name: as_cell(item.get(uid), where) for uid, name in names.items()}
             )
 
     def _person(self, address: object, name: str, role: str, where: str) -> str:

@@ -89,11 +89,13 @@ class Reader:
         if number := cells.identifier(as_cell(note.get("number"), where), where):
             self.bundle.paper_aliases[forum] = number
         title, track = (as_cell(unwrap(content.get(name)), where) for name in ("title", "track"))
-        self.bundle.add_paper(PaperRecord(forum, title, track), where)
         venue_id = as_cell(unwrap(content.get("venueid")), where)
         # A withdrawal can be undone, and its invitation then stays in the list.
         state = venue_id.rpartition("/")[2] if note.get("invitations") and venue_id else " ".join(kinds)
-        if gone := next((label for word, label in GONE.items() if word in state), ""):
+        gone = next((label for word, label in GONE.items() if word in state), "")
+        self.bundle.add_paper(PaperRecord(forum, title, track, active=not gone, source_id=forum), where)
+        self.bundle.lists_all_papers = True
+        if gone:
             self._label(forum, 3, note, gone)
         elif state == "Rejected_Submission":
             self._label(forum, 0, note, "Reject")
@@ -119,6 +121,7 @@ class Reader:
                 if "everyone" not in as_list(dig(value, "readers") or "everyone"):
                     self.bundle.field(name).private = True
             reviewer = self._person(signature, "reviewer", where)
+            self.bundle.add_paper(PaperRecord(forum, source_id=forum), where)
             self.bundle.add_review(ReviewRecord(where, forum, key, reviewer), answers)
         elif (DECISIONS | {self.form.decision_name}).intersection(kinds):
             self._label(forum, 2, note, verdict)

@@ -56,7 +56,10 @@ def _add_paper(row: Row, bundle: Bundle) -> str:
     decision = row.get("decision")
     if status and (decision is None or GONE.fullmatch(squash(status))):
         decision = status
-    bundle.add_paper(PaperRecord(key, row.get("title"), row.get("track"), decision), row.where)
+    record = PaperRecord(key, row.get("title"), row.get("track"), decision)
+    if status and not is_blank(status) and not GONE.fullmatch(squash(status)):
+        record.active, record.decision = True, decision or None
+    bundle.add_paper(record, row.where)
     return key
 
 
@@ -153,6 +156,7 @@ def _holds_reviews(table: Table, bundle: Bundle) -> bool:
 
 
 def read_papers(table: Table, bundle: Bundle) -> None:
+    bundle.lists_all_papers |= "title" in table.places
     for row in table:
         _add_paper(row, bundle)
     if table.other_columns:
