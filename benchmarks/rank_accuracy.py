@@ -60,19 +60,24 @@ def read(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def iclr(folder: Path) -> None:
+def iclr_scores(folder: Path) -> tuple[Scores, np.ndarray]:
+    """A year's scores, and whether each paper was accepted (NaN for neither)."""
     decision = {row["paper_id"]: row["decision"].split()[0] for row in read(folder / "papers.csv")}
     reviews = [row for row in read(folder / "reviews.csv") if decision[row["paper_id"]] != "Withdrawn"]
     ids, paper = np.unique([row["paper_id"] for row in reviews], return_inverse=True)
     scores = Scores(
         paper, np.full(len(paper), ANONYMOUS), np.array([float(r["score"]) for r in reviews]), 5.5
     )
-    outcome = np.array([OUTCOMES.get(decision[key], np.nan) for key in ids])
+    return scores, np.array([OUTCOMES.get(decision[key], np.nan) for key in ids])
+
+
+def iclr(folder: Path) -> None:
+    scores, outcome = iclr_scores(folder)
     for label, method in METHODS.items():
         results = []
         for seed in range(5):  # papers with the same scores are ordered by chance alone
             standings = Standings.of(
-                method(scores, Plan(seed)), scores, int(np.nansum(outcome)), np.arange(len(ids))
+                method(scores, Plan(seed)), scores, int(np.nansum(outcome)), np.arange(len(outcome))
             )
             results.append(compare(standings, outcome[standings.paper], standings.mean_score, 5.5))
         wrong = [result.ranking.wrong for result in results]

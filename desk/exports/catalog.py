@@ -10,7 +10,7 @@ from desk.exports.paper_tables import decisions_table, ranking_table
 from desk.exports.review_tables import review_ranking_table, reviews_table
 from inference.models.runs import Run
 from inference.runs import latest_run
-from inference.staleness import stale_reason
+from inference.staleness import latest_stale_reason, stale_reason
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -26,6 +26,7 @@ class Export:
     chairs_only: bool = False
     shows: Run.Kind | None = None  # the run whose figures it holds
     empty_without_run: bool = False
+    also_shows: Run.Kind | None = None  # a run that fills a few columns, and is not missed if there is none
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ EXPORTS = {
         "Each review's score, its quality by the grades, the model's figures and its flags.",
         reviews_table,
         shows=Run.Kind.ASSESSMENT,
+        also_shows=Run.Kind.RANKING,
     ),
     "ranking": Export(
         "Ranking",
@@ -153,8 +155,11 @@ def run_state(viewer: Viewer, name: str) -> RunState:
 
 def export_warnings(viewer: Viewer, name: str, format: str) -> list[str]:
     """What whoever takes this export should know."""
-    state = run_state(viewer, name)
-    return list(filter(None, [state.missing_with_offer(viewer), state.stale, FORMATS[format].caveat(viewer)]))
+    state, other = run_state(viewer, name), EXPORTS[name].also_shows
+    warnings = [state.missing_with_offer(viewer), state.stale, FORMATS[format].caveat(viewer)]
+    if other and (reason := latest_stale_reason(viewer.venue, other)):
+        warnings.append(f"The {RUN_OFFERS[other].name} is out of date. {reason}")
+    return list(filter(None, warnings))
 
 
 def exports_for(viewer: Viewer) -> dict[str, Export]:

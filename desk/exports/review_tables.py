@@ -7,6 +7,7 @@ from grading.rubric import CRITERIA
 from inference.assessment.figures import ReviewFigures, figures_by_review
 from inference.flags.selectors import flags_by_review
 from inference.ranking.reviews import review_ranking_for
+from inference.ranking.selectors import ranking_for
 from venues.access import Viewer
 from venues.bulk import chunks
 from venues.tables import Cell, Table
@@ -19,6 +20,7 @@ RANK_FIGURES = ("rank", "mean_rank", "rank_lo", "rank_hi", "mean_grade", "n_grad
 def reviews_table(viewer: Viewer) -> Table:
     columns = ["review_id", "paper_id", "score", *MODEL_FIGURES, "quality", "quality_sd", "n_grades", "flags"]
     columns += ["quality_lo", "quality_hi", "text_quality", *(f"quality_{key}" for key in CRITERIA)]
+    columns += ["p_accept_without"]
     return Table(columns, _review_rows(viewer))
 
 
@@ -36,6 +38,7 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
     flags, n_grades = flags_by_review(viewer), count_by(countable_grades(viewer), "review_id")
     scale = viewer.venue.scale if viewer.venue.cut is not None else None
     reviews = viewer.reviews().order_by("pk").values_list("pk", "external_id", "paper__external_id", "score")
+    chance_without = _chances_without(viewer)
     for chunk in chunks(reviews):
         assessed = figures_by_review(viewer, [pk for pk, *_ in chunk])
         for pk, review, paper, score in chunk:
@@ -52,7 +55,21 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
                 *quality[2:],
                 figures.text_quality,
                 *((figures.criteria or {}).get(key, {}).get("mean") for key in CRITERIA),
+                chance_without.get(pk),
             ]
+
+
+def _chances_without(viewer: Viewer) -> dict[int, float]:
+    """By review. Where a review has no score that counts, that is its paper's chance as it is."""
+    ranking = ranking_for(viewer)
+    if ranking is None:
+        return {}
+    by_paper = {row.paper: row.p_accept for row in ranking.rows()}
+    unscored = viewer.reviews().filter(score__isnull=True).values_list("pk", "paper_id")
+    chances = {review: by_paper[paper] for review, paper in unscored if paper in by_paper}
+    found = ranking.review_chances
+    chances.update(zip(found.review.tolist(), found.p_accept_without.tolist(), strict=True))
+    return {review: round(chance, 6) for review, chance in chances.items()}
 
 
 def _as_written(label: str) -> Cell:

@@ -12,6 +12,8 @@ import math
 import numpy as np
 
 from inference.bopa.compiled import helper, kernel
+from inference.bopa.effects import Tally
+from inference.bopa.mallows_effects import ReviewPairs
 from inference.bopa.orders import Orders
 from inference.bopa.sampling import Draws
 
@@ -20,8 +22,15 @@ _SHORT_LIST = 48
 
 
 class MallowsChain:
-    def __init__(self, orders: Orders, n_reliabilities: int | None, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        orders: Orders,
+        n_reliabilities: int | None,
+        rng: np.random.Generator,
+        effects: tuple[ReviewPairs, Tally] | None = None,
+    ) -> None:
         """With `n_reliabilities`, sample every order's reliability and report that many of them."""
+        self.effects = effects
         self.orders, self.n_reliabilities, self.rng = orders, n_reliabilities, rng
         self.position = rng.random(orders.n_items)
         self.net = orders.net_weights()
@@ -39,6 +48,9 @@ class MallowsChain:
                     self._move_papers(1)
                     self._move_reliabilities()
             positions[draw], etas[draw] = self.position, self.eta[: etas.shape[1]]
+            if self.effects and Tally.is_due(draw, draws):
+                pairs, tally = self.effects
+                pairs.tally_positions(tally, self.position, self.net, self.eta)
         shared = {}
         if orders.n_items > papers:
             shared["borderline"] = (positions[:, :papers] > positions[:, papers:]).sum(axis=1)

@@ -1,14 +1,17 @@
 """The two ranking methods. Given a cut, both count the papers above it in shared["borderline"]."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from inference.bopa.effects import Tally, review_effects
 from inference.bopa.mallows import MallowsChain
+from inference.bopa.mallows_effects import ReviewPairs
 from inference.bopa.orders import weak_orders
 from inference.bopa.probit import ProbitChain, ratings
 from inference.bopa.result import Interval, Posterior
-from inference.bopa.sampling import Plan, sample
+from inference.bopa.sampling import CHAINS, Chain, Plan, sample
 from inference.bopa.scores import Scores
 
 
@@ -18,7 +21,13 @@ def bopa(scores: Scores, plan: Plan, reliability: bool = False) -> Posterior:
         raise ValueError("The Mallows normaliser does not hold for weighted pairs.")
     orders = weak_orders(scores)
     reported = scores.n_reviewers if reliability else None
-    return sample(lambda rng: MallowsChain(orders, reported, rng), scores.n_papers, 3, plan)
+    pairs = ReviewPairs(orders, scores) if plan.review_effects else None
+    return _sample(
+        lambda rng, tally: MallowsChain(orders, reported, rng, (pairs, tally) if pairs and tally else None),
+        scores,
+        3,
+        plan,
+    )
 
 
 def calibrated(scores: Scores, plan: Plan) -> Posterior:
@@ -26,10 +35,21 @@ def calibrated(scores: Scores, plan: Plan) -> Posterior:
     if np.ptp(scores.value) == 0:  # one level has no cut point to learn, and makes every ranking as likely
         return bopa(replace(scores, cut=None), plan)
     data = ratings(scores)
-    posterior = sample(lambda rng: ProbitChain(data, scores.n_papers, rng), scores.n_papers, 4, plan)
+    posterior = _sample(lambda rng, tally: ProbitChain(data, scores.n_papers, rng, tally), scores, 4, plan)
     if "leniency" not in posterior.reviewers:
         return posterior
     variance = 1 + np.mean(posterior.shared["quality_sd"] ** 2 + posterior.shared["leniency_sd"] ** 2)
     points = scores.value.std() / np.sqrt(variance)
     leniency = Interval(*(part * points for part in posterior.reviewers["leniency"]))
     return replace(posterior, reviewers=posterior.reviewers | {"leniency": leniency})
+
+
+def _sample(
+    start_chain: Callable[[np.random.Generator, Tally | None], Chain], scores: Scores, thin: int, plan: Plan
+) -> Posterior:
+    if not plan.review_effects:
+        return sample(lambda rng: start_chain(rng, None), scores.n_papers, thin, plan)
+    tallies = [Tally(scores) for _ in range(CHAINS)]
+    unused = iter(tallies)
+    posterior = sample(lambda rng: start_chain(rng, next(unused)), scores.n_papers, thin, plan)
+    return replace(posterior, review_effects=review_effects(tallies))

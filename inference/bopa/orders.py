@@ -29,6 +29,9 @@ class Orders(NamedTuple):
     # 1 - exp(-i eta) in the likelihood: the tie groups with i items or more, less one for the normaliser.
     order_start: np.ndarray
     tie_power: np.ndarray
+    # Each pair's two reviews, by their place in the scores. The borderline paper's lie past the end.
+    review_above: np.ndarray = np.empty(0, np.int32)
+    review_below: np.ndarray = np.empty(0, np.int32)
 
     def net_weights(self) -> np.ndarray:
         """For each edge (i, j), the weight of the orders with i above j less that of the opposite ones."""
@@ -38,7 +41,7 @@ class Orders(NamedTuple):
 
 
 def weak_orders(scores: Scores) -> Orders:
-    item, owner, value, weight = _entries(scores)
+    item, owner, value, weight, review = _entries(scores)
     order_start = np.concatenate([[0], np.cumsum(np.bincount(owner))])
     opens_tie = np.concatenate([[True], (np.diff(owner) != 0) | (np.diff(value) != 0)])
     tie_start = np.flatnonzero(opens_tie)[np.cumsum(opens_tie) - 1]
@@ -74,11 +77,13 @@ def weak_orders(scores: Scores) -> Orders:
         edge_up=edge_of[len(above) :],
         order_start=order_start,
         tie_power=np.bincount(order_start[owner] + place_in_tie, minlength=len(item)) - 1,
+        review_above=review[better],
+        review_below=review[worse],
     )
 
 
 def _entries(scores: Scores) -> tuple[np.ndarray, ...]:
-    """Item, owner, value and weight of every order's entries, by owner and then from best to worst."""
+    """Item, owner, value, weight and review of every order's entries, by owner and from best to worst."""
     item, owner = scores.paper.astype(np.int64), scores.reviewer.astype(np.int64)
     value, weight = scores.value.astype(float), scores.weights
     anonymous = owner == ANONYMOUS
@@ -90,4 +95,4 @@ def _entries(scores: Scores) -> tuple[np.ndarray, ...]:
         value = np.concatenate([value, np.full(count, scores.cut)])
         weight = np.concatenate([weight, np.ones(count)])
     order = np.lexsort((item, -value, owner))
-    return item[order], owner[order], value[order], weight[order]
+    return item[order], owner[order], value[order], weight[order], order.astype(np.int32)

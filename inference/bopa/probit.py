@@ -20,6 +20,8 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from inference.bopa.compiled import helper, kernel
+from inference.bopa.effects import Tally
+from inference.bopa.probit_effects import ReviewDraws, tally_qualities
 from inference.bopa.sampling import Draws
 from inference.bopa.scores import ANONYMOUS, Scores
 
@@ -69,8 +71,11 @@ def ratings(scores: Scores) -> Ratings:
 
 
 class ProbitChain:
-    def __init__(self, data: Ratings, n_papers: int, rng: Generator) -> None:
-        self.data, self.rng = data, rng
+    def __init__(self, data: Ratings, n_papers: int, rng: Generator, tally: Tally | None = None) -> None:
+        self.data, self.rng, self.tally = data, rng, tally
+        self.residual = np.empty(len(data.paper))  # of each perceived value
+        if tally:  # each of its reviews' place in the ratings
+            self.place = np.argsort(np.argsort(tally.scores.paper, kind="stable"))
         self.spread = rng.uniform([0.5, 0.1, 0.1], [2.0, 1.0, 0.6])
         self.quality = rng.normal(0, self.spread[QUALITY], n_papers)
         self.leniency = np.zeros(len(data.load))
@@ -82,9 +87,11 @@ class ProbitChain:
         state = self.quality, self.leniency, self.precision, self.cuts, self.spread
         kept = [np.empty((draws, len(part))) for part in state]
         for draw in range(draws):
-            _sweep(*self.data[:6], len(self.data.known), *state, thin, self.rng)
+            _sweep(*self.data[:6], len(self.data.known), *state, self.residual, thin, self.rng)
             for rows, part in zip(kept, state, strict=True):
                 rows[draw] = part
+            if self.tally and Tally.is_due(draw, draws):
+                self._count(self.tally)
         quality, leniency, precision, cuts, spread = kept
         shared = {f"cut_{k}": cuts[:, k] for k in range(1, len(self.cuts) - 1)}
         if self.data.borderline:
@@ -95,6 +102,21 @@ class ProbitChain:
             del shared[SPREADS[LENIENCY]]
             return Draws(quality, shared, {})
         return Draws(quality, shared, {"leniency": leniency[:, known], "precision": precision[:, known]})
+
+    def _count(self, tally: Tally) -> None:
+        reviewer, level, weight = (column[self.place] for column in self.data[1:4])
+        reviews = ReviewDraws(
+            reviewer=reviewer,
+            weight=weight,
+            leniency=self.leniency[reviewer],
+            leniency_sd=self.spread[LENIENCY] * (reviewer < len(self.data.known)),
+            precision=self.precision[reviewer],
+            residual=self.residual[self.place],
+            low=self.cuts[level],
+            high=self.cuts[level + 1],
+        )
+        shape = 1 / (self.spread[PRECISION] ** 2 + MIN_PRECISION_SD**2)
+        tally_qualities(tally, self.quality, self.spread[QUALITY], shape, reviews)
 
 
 @kernel
@@ -111,11 +133,12 @@ def _sweep(
     precision: np.ndarray,
     cuts: np.ndarray,
     spread: np.ndarray,
+    residual: np.ndarray,
     sweeps: int,
     rng: Generator,
 ) -> None:
     n, top = len(paper), len(level_count) - 1
-    residual, evidence, place = np.empty(n), np.empty(n), np.empty(n)
+    evidence, place, stretch = np.empty(n), np.empty(n), 1.0
     room = max(len(quality), len(load), len(cuts))
     first, second, third, old_cuts = np.empty(room), np.empty(room), np.empty(room), np.empty(room)
     for _ in range(sweeps):
@@ -168,7 +191,9 @@ def _sweep(
         for g in range(len(load)):
             precision[g] = _gamma(shape + first[g], rng) / (shape + second[g])
             misfit += precision[g] * second[g]
-        _stretch_and_shift(quality, leniency, cuts, spread, n, misfit, rng)
+        stretch = _stretch_and_shift(quality, leniency, cuts, spread, n, misfit, rng)
+    for r in range(n):
+        residual[r] *= stretch
 
 
 @helper
@@ -324,8 +349,8 @@ def _stretch_and_shift(
     n_reviews: int,
     misfit: float,
     rng: Generator,
-) -> None:
-    """Moves along directions that keep every review in its level (Liu and Sabatti 2000)."""
+) -> float:
+    """Moves that keep every review in its level (Liu and Sabatti 2000). Returns the stretch."""
     n_cuts, cut_sum = len(cuts) - 2, 0.0
     for k in range(1, n_cuts + 1):
         cut_sum += cuts[k]
@@ -349,3 +374,4 @@ def _stretch_and_shift(
         leniency[g] *= stretch
     for k in range(1, n_cuts + 1):
         cuts[k] = cuts[k] * stretch + shift
+    return stretch

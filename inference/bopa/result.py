@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inference.bopa.effects import ReviewEffects
+
 RHAT_MOST, SHARE_MOST, RHAT_ALL, MIN_ESS = 1.01, 0.999, 1.02, 400
 DEFAULT_TIME_LIMIT = 600.0
 # A rank distribution is stored as this many evenly spaced quantiles, which give any P(rank <= k) to 0.0025.
@@ -41,6 +43,7 @@ class Posterior:
     reviewers: dict[str, Interval]  # leniency (in score points) and precision, or reliability
     convergence: Convergence
     sweeps: int  # of each chain, warm-up included
+    review_effects: ReviewEffects | None = None  # if the plan asked for them
 
     @property
     def draws(self) -> np.ndarray:

@@ -39,6 +39,7 @@ class Plan:
     time_limit: float = DEFAULT_TIME_LIMIT  # seconds
     draws: int | None = None  # kept from each chain; by default, more where they are cheap
     progress: Progress = silent
+    review_effects: bool = False  # whether to work out what rests on each review
 
 
 def sample(

@@ -79,6 +79,12 @@ class Standings:
         """Ranks or counts of papers as sampled, on the scale that is shown."""
         return np.rint(self.shown_rank[sampled]).astype(int)
 
+    def sampled_slots(self) -> float:
+        """The number of slots that gives these chances with no paper left out."""
+        if self.slots >= len(self):
+            return len(self.shown_rank) - 1
+        return sum(self._sampled_rank(self.slots))
+
     def above_line(self) -> np.ndarray:
         return np.arange(len(self)) < self.slots
 
@@ -99,11 +105,15 @@ class Standings:
     def _shown(self, sampled: np.ndarray) -> np.ndarray:
         return self.close_ranks(sampled).clip(1, max(len(self), 1))
 
+    def _sampled_rank(self, shown: int) -> tuple[int, float]:
+        """The last sampled rank that is within a shown one, and the part of the next that is."""
+        last = int(np.searchsorted(self.shown_rank, shown, side="right")) - 1
+        return last, (shown - self.shown_rank[last]) / (self.shown_rank[last + 1] - self.shown_rank[last])
+
     def _p_within(self, slots: int) -> np.ndarray:
         if slots >= len(self):
             return np.ones(len(self))
-        last = int(np.searchsorted(self.shown_rank, slots, side="right")) - 1
-        part = (slots - self.shown_rank[last]) / (self.shown_rank[last + 1] - self.shown_rank[last])
+        last, part = self._sampled_rank(slots)
         inside, with_next = (
             (self.quantiles <= rank).sum(axis=1, dtype=np.uint16) / self.quantiles.shape[1]
             for rank in (last, last + 1)

@@ -11,6 +11,7 @@ class StoredStandings(models.Model):
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
     arrays = models.BinaryField(help_text="In NumPy's npz format.")
+    review_effects = models.BinaryField(default=b"", help_text="A ranking's `ReviewEffects`, in that format.")
 
 
 class ReviewerEstimate(models.Model):

@@ -1,7 +1,7 @@
 """A venue's scores as arrays, and what a chair should know about them before trusting a ranking."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from django.db.models import QuerySet
@@ -18,6 +18,7 @@ class Inputs:
     scores: Scores
     paper_ids: np.ndarray  # the primary key of each paper, and below of each reviewer, in the scores
     reviewer_ids: np.ndarray
+    review_ids: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # rising
 
     @property
     def fingerprint(self) -> str:
@@ -32,15 +33,15 @@ def counted_reviews(venue: Venue) -> QuerySet[Review]:
 
 def read_inputs(venue: Venue, reviews: QuerySet[Review], weight_by_grades: bool) -> Inputs:
     cut = venue.scale.boundary
-    rows = reviews.order_by("pk").values_list("paper_id", "reviewer_id", "score", "assessment__quality")
+    rows = reviews.order_by("pk").values_list("pk", "paper_id", "reviewer_id", "score", "assessment__quality")
     if not rows:
         raise UserError(f"{venue.name} has no scored review of a paper under review, so nothing to rank.")
-    paper, member, value, quality = np.array(list(rows), float).T
+    review, paper, member, value, quality = np.array(list(rows), float).T
     paper_ids, paper = np.unique(paper.astype(int), return_inverse=True)
     known, reviewer = ~np.isnan(member), np.full(len(member), ANONYMOUS)
     reviewer_ids, reviewer[known] = np.unique(member[known].astype(int), return_inverse=True)
     weight = _grade_weights(quality) if weight_by_grades else None
-    return Inputs(Scores(paper, reviewer, value, cut, weight), paper_ids, reviewer_ids)
+    return Inputs(Scores(paper, reviewer, value, cut, weight), paper_ids, reviewer_ids, review.astype(int))
 
 
 def _grade_weights(quality: np.ndarray) -> np.ndarray:

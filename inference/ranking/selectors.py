@@ -1,7 +1,7 @@
 """A stored ranking as one viewer may see it. Everything that shows a rank reads it from here."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -15,7 +15,7 @@ from inference.bopa.standings import Standings
 from inference.models.ranking import ReviewerEstimate
 from inference.models.runs import Run
 from inference.ranking.options import Method
-from inference.ranking.store import convergence_failure, load_standings
+from inference.ranking.store import convergence_failure, load_review_effects, load_standings
 from inference.runs import latest_run
 from inference.staleness import stale_reason
 from venues.access import Viewer
@@ -39,6 +39,23 @@ class RankedPaper(NamedTuple):
     def was_ranked_on(self, scores: Sequence[float]) -> bool:
         """Whether the paper's present scores have the number and the mean that the run read."""
         return len(scores) == self.n_reviews and math.isclose(fmean(scores), self.mean_score, abs_tol=1e-6)
+
+
+class ChanceWithout(NamedTuple):
+    """What rests on one review."""
+
+    paper: int  # its primary key
+    p_accept: float
+    p_accept_without: float
+
+
+class ReviewChances(NamedTuple):
+    """The same as arrays, with an entry for each review, by primary key."""
+
+    review: np.ndarray
+    paper: np.ndarray
+    p_accept: np.ndarray
+    p_accept_without: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,29 @@ class Ranking:
     def row(self, paper_id: int) -> RankedPaper | None:
         return next(iter(self.rows(np.flatnonzero(self.standings.paper == paper_id))), None)
 
+    @cached_property
+    def review_chances(self) -> ReviewChances:
+        """For the reviews whose scores the run read, of the papers that the viewer may open."""
+        effects, standings = load_review_effects(self.run), self.standings
+        if effects is None or not self.visible.any():
+            return ReviewChances(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
+        places = np.flatnonzero(self.visible)
+        places = places[np.argsort(standings.paper[places])]
+        place = places[np.searchsorted(standings.paper[places], effects.paper).clip(max=len(places) - 1)]
+        shown = standings.paper[place] == effects.paper
+        if self.run.settings.get("weight_by_grades"):  # a review's effect would tell how it was graded
+            shown &= ~np.isin(effects.review, list(self.viewer.own_review_ids))
+        p_accept = standings.p_accept[place[shown]]
+        without = (p_accept + effects.shift_at(standings.sampled_slots())[shown]).clip(0, 1)
+        return ReviewChances(effects.review[shown], effects.paper[shown], p_accept, without)
+
+    def chances_without(self, review_ids: Iterable[int] | None = None) -> dict[int, ChanceWithout]:
+        """`review_chances` by review: for all of them, or for those named."""
+        found = self.review_chances
+        chosen = slice(None) if review_ids is None else np.isin(found.review, np.fromiter(review_ids, int))
+        reviews, *columns = (column[chosen].tolist() for column in found)
+        return dict(zip(reviews, map(ChanceWithout, *columns), strict=True))
+
     def unranked_ids(self) -> np.ndarray:
         """Papers under review that had no score when the run began."""
         active = self.viewer.papers().filter(status=Paper.Status.ACTIVE).values_list("pk", flat=True)
@@ -138,6 +178,12 @@ def ranking_for(viewer: Viewer, slots: int | None = None) -> Ranking | None:
 def accept_chances(viewer: Viewer) -> dict[int, float]:
     ranking = ranking_for(viewer)
     return {row.paper: row.p_accept for row in ranking.rows()} if ranking else {}
+
+
+def chances_without(viewer: Viewer, review_ids: Iterable[int] | None = None) -> dict[int, ChanceWithout]:
+    """Each review's paper's chance with it and without it. Empty until there is a ranking."""
+    ranking = ranking_for(viewer)
+    return ranking.chances_without(review_ids) if ranking else {}
 
 
 def reviewer_estimates(ranking: Ranking) -> QuerySet[ReviewerEstimate]:

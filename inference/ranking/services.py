@@ -25,7 +25,7 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
     inputs = read_inputs(venue, counted_reviews(venue), options.weight_by_grades)
     check_slots(venue, options.slots)
     notes = {"warnings": data_warnings(inputs.scores, options), "linked_tracks": linked_tracks(venue)}
-    posterior = fit(inputs.scores, options, progress)
+    posterior = fit(inputs.scores, options, progress, review_effects=True)
     progress("Storing the ranking")
     standings = Standings.of(posterior, inputs.scores, options.slots, inputs.paper_ids)
     with transaction.atomic():
@@ -34,6 +34,7 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
             posterior,
             standings,
             notes,
+            inputs,
             venue=venue,
             kind=Run.Kind.RANKING,
             settings=asdict(options),
@@ -63,12 +64,12 @@ def set_slots(venue: Venue, slots: int | None) -> None:
     venue.save(update_fields=["slots"])
 
 
-def fit(scores: Scores, options: Options, progress: Progress) -> Posterior:
+def fit(scores: Scores, options: Options, progress: Progress, review_effects: bool = False) -> Posterior:
     progress("Loading the sampler")
     from inference.bopa.methods import bopa, calibrated  # numba stays out of the web process
     from inference.bopa.sampling import Plan
 
-    plan = Plan(options.seed, options.time_limit, progress=progress)
+    plan = Plan(options.seed, options.time_limit, progress=progress, review_effects=review_effects)
     if options.method == Method.BOPA:
         return bopa(scores, plan, options.reliability)
     return calibrated(scores, plan)

@@ -11,7 +11,7 @@ from crowd.models.peers import PooledFeedback
 from inference.models.attention import RevisionRequest
 from inference.models.ranking import StoredStandings
 from inference.models.runs import Run
-from inference.ranking.store import renumber_standings
+from inference.ranking.store import renumber_review_effects, renumber_standings
 from venues.models import Paper, Review, Venue
 
 NewIds = dict[type[Model], dict[int, int]]  # for each model, the restored row's id by the archived one's
@@ -35,3 +35,6 @@ def adjust(row: Model, new_ids: NewIds) -> None:
         case StoredStandings():
             ranked = Review if row.run.kind == Run.Kind.REVIEW_RANKING else Paper
             row.arrays = renumber_standings(bytes(row.arrays), new_ids[ranked])
+            row.review_effects = renumber_review_effects(
+                bytes(row.review_effects), new_ids[Review], new_ids[Paper]
+            )

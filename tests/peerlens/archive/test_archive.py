@@ -100,6 +100,7 @@ def test_every_field_of_every_model_comes_back_and_no_secret_does(copy_of, tmp_p
     monkeypatch.setattr(
         adjustments, "renumber_standings", lambda arrays, ids: arrays
     )  # these hold no ranking
+    monkeypatch.setattr(adjustments, "renumber_review_effects", lambda packed, *ids: packed)
     fill("other")
     venue = fill("v")
     copy = copy_of(venue)
