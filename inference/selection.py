@@ -19,6 +19,7 @@ from inference.ranking.selectors import accept_chances
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.models import Paper
+from venues.models.submissions import COUNTED_SCORE
 
 
 class Strategy(models.TextChoices):
@@ -57,9 +58,9 @@ def select_reviews(
         raise UserError(
             f"{strategy!r} is not a way to select reviews. Choose from {', '.join(Strategy.values)}."
         )
-    fields = ["external_id", "pk", "paper_id", "score", "text__words", "paper__status"]
+    fields = ["external_id", "pk", "paper_id", "counted", "text__words", "paper__status"]
     figures = ["assessment__entropy", "assessment__conformity_sd"]
-    rows = sorted(viewer.reviews().values_list(*fields, *figures, named=True))
+    rows = sorted(viewer.reviews().annotate(counted=COUNTED_SCORE).values_list(*fields, *figures, named=True))
     limit = _limit(count, percent, len(rows))
     ordered = _picked(rows, picked) if strategy == Strategy.PICKED else _ordered(viewer, strategy, rows, seed)
 
@@ -124,7 +125,7 @@ def _distance_from_the_line(viewer: Viewer, rows: list[Any]) -> Floats:
     if chances := accept_chances(viewer):
         return np.abs(np.array([chances.get(row.paper_id, np.nan) for row in rows]) - 0.5)
     papers, paper = np.unique([row.paper_id for row in rows], return_inverse=True)
-    mean = means(paper, np.array([row.score for row in rows], np.float64), len(papers))
+    mean = means(paper, np.array([row.counted for row in rows], np.float64), len(papers))
     scored, slots = mean[np.isfinite(mean)], viewer.venue.slots
     line = last_slot(scored, slots) if slots and len(scored) else viewer.venue.scale.boundary
     return np.abs(mean - line)[paper]

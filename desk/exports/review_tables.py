@@ -10,6 +10,7 @@ from inference.ranking.reviews import review_ranking_for
 from inference.ranking.selectors import ranking_for
 from venues.access import Viewer
 from venues.bulk import chunks
+from venues.models.submissions import SCORE_COUNTS
 from venues.tables import Cell, Table
 
 MODEL_FIGURES = ("p_agrees", "entropy", "conformity", "conformity_sd")
@@ -20,7 +21,7 @@ RANK_FIGURES = ("rank", "mean_rank", "rank_lo", "rank_hi", "mean_grade", "n_grad
 def reviews_table(viewer: Viewer) -> Table:
     columns = ["review_id", "paper_id", "score", *MODEL_FIGURES, "quality", "quality_sd", "n_grades", "flags"]
     columns += ["quality_lo", "quality_hi", "text_quality", *(f"quality_{key}" for key in CRITERIA)]
-    columns += ["p_accept_without"]
+    columns += ["p_accept_without", "set_aside"]
     return Table(columns, _review_rows(viewer))
 
 
@@ -39,6 +40,7 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
     scale = viewer.venue.scale if viewer.venue.cut is not None else None
     reviews = viewer.reviews().order_by("pk").values_list("pk", "external_id", "paper__external_id", "score")
     chance_without = _chances_without(viewer)
+    set_aside = dict(viewer.reviews().exclude(set_aside_at=None).values_list("pk", "set_aside_reason"))
     for chunk in chunks(reviews):
         assessed = figures_by_review(viewer, [pk for pk, *_ in chunk])
         for pk, review, paper, score in chunk:
@@ -56,6 +58,7 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
                 figures.text_quality,
                 *((figures.criteria or {}).get(key, {}).get("mean") for key in CRITERIA),
                 chance_without.get(pk),
+                set_aside.get(pk, ""),
             ]
 
 
@@ -65,7 +68,7 @@ def _chances_without(viewer: Viewer) -> dict[int, float]:
     if ranking is None:
         return {}
     by_paper = {row.paper: row.p_accept for row in ranking.rows()}
-    unscored = viewer.reviews().filter(score__isnull=True).values_list("pk", "paper_id")
+    unscored = viewer.reviews().exclude(SCORE_COUNTS).values_list("pk", "paper_id")
     chances = {review: by_paper[paper] for review, paper in unscored if paper in by_paper}
     found = ranking.review_chances
     chances.update(zip(found.review.tolist(), found.p_accept_without.tolist(), strict=True))

@@ -1,7 +1,7 @@
 """From the database to PGPR's arrays."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from inference.pgpr.text import counts
 from jobs.errors import UserError
 from venues.bulk import chunks
 from venues.models import Paper, Review, Venue
+from venues.models.submissions import COUNTED_SCORE
 
 OUTCOMES: dict[str, float] = {Paper.Outcome.ACCEPT: 1.0, Paper.Outcome.REJECT: 0.0}
 
@@ -44,7 +45,14 @@ class _Row(NamedTuple):
 def load_venue(venue: Venue) -> LoadedVenue:
     """Rows are ordered by the venue's own ids, so that the order of an import changes no result."""
     scale = venue.scale
-    fields = ["paper__external_id", "external_id", "pk", "score", "confidence", "text__digest"]
+    fields: list[Any] = [
+        "paper__external_id",
+        "external_id",
+        "pk",
+        COUNTED_SCORE,
+        "confidence",
+        "text__digest",
+    ]
     fields += ["paper__status", "paper__outcome", "text__body"]
     reviews = Review.objects.filter(venue=venue, removed=False).values_list(*fields)
     # Each text is counted and let go: a large venue's texts would not all fit in memory.

@@ -17,7 +17,9 @@ LOW_SHARE_OF_CONFIDENCE = 0.25
 
 
 def check_scores(venue: Venue) -> Iterator[Finding]:
-    rows = list(live_reviews(venue).values_list("paper_id", "pk", "score", "confidence"))
+    rows = list(
+        live_reviews(venue).filter(set_aside_at=None).values_list("paper_id", "pk", "score", "confidence")
+    )
     scores: dict[int, dict[int, float]] = defaultdict(dict)
     for paper_id, review_id, score, _ in rows:
         if score is not None:
@@ -32,6 +34,7 @@ def _missing(venue: Venue, counts: dict[int, int]) -> Iterator[Finding]:
     usual = min(ENOUGH_REVIEWS, median_low(counts.values())) if counts else 1
     assignments = Relation.objects.filter(paper__venue=venue, kind=Relation.Kind.ASSIGNED)
     assigned = dict(assignments.values_list("paper_id").annotate(Count("pk")))
+    with_score_aside = set(live_reviews(venue).exclude(set_aside_at=None).values_list("paper_id", flat=True))
     for paper_id in venue.papers.filter(status=Paper.Status.ACTIVE).values_list("pk", flat=True):
         have, expected = counts.get(paper_id, 0), max(usual, assigned.get(paper_id, 0))
         if have < expected:
@@ -39,6 +42,8 @@ def _missing(venue: Venue, counts: dict[int, int]) -> Iterator[Finding]:
                 f"{expected} were assigned" if expected > usual else f"most papers here have {usual} or more"
             )
             reason = f"It has {have or 'no'} scored review{'s' * (have != 1)}; {why}."
+            if paper_id in with_score_aside:
+                reason += " A score that was set aside does not count."
             yield Finding(Flag.Kind.MISSING, paper_id, None, reason, 1 - have / expected)
 
 

@@ -11,6 +11,7 @@ from inference.ranking.options import Method, Options
 from inference.runs import fingerprint
 from jobs.errors import UserError
 from venues.models import Paper, Review, Venue
+from venues.models.submissions import SCORE_COUNTS
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Inputs:
 
 def counted_reviews(venue: Venue) -> QuerySet[Review]:
     """The reviews that a ranking reads."""
-    return venue.reviews.filter(removed=False, score__isnull=False, paper__status=Paper.Status.ACTIVE)
+    return venue.reviews.filter(SCORE_COUNTS, removed=False, paper__status=Paper.Status.ACTIVE)
 
 
 def read_inputs(venue: Venue, reviews: QuerySet[Review], weight_by_grades: bool) -> Inputs:

@@ -20,6 +20,7 @@ from inference.runs import latest_run
 from inference.staleness import stale_reason
 from venues.access import Viewer
 from venues.models import Paper, Review
+from venues.models.submissions import SCORE_COUNTS
 
 
 class RankedPaper(NamedTuple):
@@ -190,5 +191,5 @@ def reviewer_estimates(ranking: Ranking) -> QuerySet[ReviewerEstimate]:
     """Without anyone who reviewed only the viewer's conflicts: being listed would give them away."""
     viewer, estimates = ranking.viewer, ReviewerEstimate.objects.filter(run=ranking.run)
     hidden = Review.objects.filter(paper__in=viewer.conflicted_paper_ids, reviewer__isnull=False)
-    seen = viewer.reviews().filter(reviewer=OuterRef("member"), score__isnull=False)
+    seen = viewer.reviews().filter(SCORE_COUNTS, reviewer=OuterRef("member"))
     return estimates.exclude(Q(member__in=hidden.values("reviewer")) & ~Exists(seen)).select_related("member")

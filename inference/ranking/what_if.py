@@ -19,6 +19,7 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 from venues.models import Member, Venue
+from venues.models.submissions import SCORE_COUNTS
 
 KEPT = 10  # what-ifs of each account
 # A chance has clearly moved if it did so by this many standard errors of sampling, and by this much.
@@ -56,7 +57,7 @@ class Exclusion:
 
 
 def visible_reviewers(viewer: Viewer) -> QuerySet[Member]:
-    return viewer.venue.members.filter(pk__in=viewer.reviews().filter(score__isnull=False).values("reviewer"))
+    return viewer.venue.members.filter(pk__in=viewer.reviews().filter(SCORE_COUNTS).values("reviewer"))
 
 
 def _find(rows: QuerySet, match: Q, what: str) -> int:

@@ -64,9 +64,21 @@ class Review(models.Model):
     )
     ratings = models.JSONField(default=list, help_text="Ratings from the conference system; only shown.")
     removed = models.BooleanField(default=False, help_text="Gone from the export; kept for its grades.")
+    set_aside_at = models.DateTimeField(null=True, help_text="Since when its score has not counted.")
+    set_aside_by = models.CharField(max_length=255, blank=True)
+    set_aside_reason = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["venue", "external_id"], name="one_review_per_id")]
+
+    @property
+    def counted_score(self) -> float | None:
+        return None if self.set_aside_at else self.score
+
+
+# `Review.counted_score` in queries: a filter for the reviews that have one, and the value itself.
+SCORE_COUNTS = models.Q(score__isnull=False, set_aside_at__isnull=True)
+COUNTED_SCORE = models.Case(models.When(SCORE_COUNTS, then="score"), output_field=models.FloatField())
 
 
 class Relation(models.Model):

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from venues.models import Venue
+from venues.models import Review, Venue
 
 register = template.Library()
 
@@ -50,3 +50,16 @@ def score_chip(venue: Venue, score: float | None) -> SafeString:
     scale = venue.scale
     side = {1: "accept", 0: "borderline", -1: "reject"}[scale.side(score)]
     return format_html('<span class="score score-{0}" title="{0}">{1}</span>', side, scale.label(score))
+
+
+@register.simple_tag
+def review_chip(venue: Venue, review: Review) -> SafeString:
+    """A review's `score_chip`, struck out if the score was set aside."""
+    if review.score is None or review.set_aside_at is None:
+        return score_chip(venue, review.score)
+    return format_html(
+        '<s class="score score-aside" title="Set aside: {}">{}'
+        '<span class="visually-hidden"> (set aside)</span></s>',
+        review.set_aside_reason,
+        venue.scale.label(review.score),
+    )

@@ -19,6 +19,7 @@ from inference.ranking.selectors import Ranking, ranking_for
 from venues import audit
 from venues.access import Viewer
 from venues.guards import for_area_chairs
+from venues.models.submissions import SCORE_COUNTS
 from venues.paging import page_of
 from venues.search import tracks
 
@@ -81,7 +82,7 @@ def _entries(ranking: Ranking, places: np.ndarray, in_rank_order: bool) -> list[
     rows = ranking.rows(places)
     papers = ranking.viewer.papers().in_bulk([row.paper for row in rows])
     scores: dict[int, list[float]] = {pk: [] for pk in papers}
-    reviews = ranking.viewer.reviews().filter(paper__in=papers, score__isnull=False).order_by("-score")
+    reviews = ranking.viewer.reviews().filter(SCORE_COUNTS, paper__in=papers).order_by("-score")
     for paper, score in reviews.values_list("paper_id", "score"):
         scores[paper].append(score or 0.0)
     ranks_before = [rows[0].rank - 1, *(row.rank for row in rows)] if rows else []

@@ -18,6 +18,7 @@ from venues import audit
 from venues.access import Viewer
 from venues.forms import errors_shown_on
 from venues.guards import for_chairs
+from venues.models.submissions import SCORE_COUNTS
 from venues.paging import page_of
 
 SPREADS = {
@@ -73,7 +74,7 @@ def reviewers(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     chosen = chosen if chosen in orders else orders[0]
     estimates = reviewer_estimates(ranking)
     page = page_of(request, estimates.order_by(REVIEWER_ORDERS[chosen][1], "pk"))
-    reviews = viewer.reviews().filter(reviewer__in=[e.member_id for e in page], score__isnull=False)
+    reviews = viewer.reviews().filter(SCORE_COUNTS, reviewer__in=[e.member_id for e in page])
     loads = dict(reviews.values_list("reviewer_id").annotate(Count("pk")))
     reach = viewer.venue.scale.span / 3
     entries = [

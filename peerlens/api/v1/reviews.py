@@ -49,6 +49,7 @@ class ReviewSerializer(serializers.ModelSerializer):
     class Meta:
         model = Review
         fields = ["id", "review_id", "paper_id", "score", "confidence", "words", "flags", "figures"]
+        fields += ["set_aside_at", "set_aside_by", "set_aside_reason"]
 
     @cached_property
     def assessed(self) -> dict[int, ReviewFigures]:

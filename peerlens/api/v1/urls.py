@@ -19,6 +19,7 @@ from peerlens.api.v1 import (
     ranking,
     reviews,
     runs,
+    scores,
     venues,
 )
 
@@ -83,6 +84,9 @@ of_a_venue: list[URLPattern | URLResolver] = [
     route("reviews/<int:pk>/", "review", get=reviews.get_review),
     route("reviews/<int:pk>/writer/", "writer", post=reviews.reveal_writer),
     route("reviews/<int:pk>/revision-requests/", "request-revision", post=reviews.request_revision),
+    route(
+        "reviews/<int:pk>/set-aside/", "set-aside", put=scores.set_score_aside, delete=scores.restore_score
+    ),
     route("attention/", "attention", get=flags.get_attention),
     route("flags/", "flags", get=flags.list_flags),
     route("flags/<int:pk>/", "flag", patch=flags.change_flag),

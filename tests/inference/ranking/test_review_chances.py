@@ -28,7 +28,7 @@ def test_the_export_has_each_papers_chance_without_each_review(venue, papers, me
     make_review(papers[3], None, external_id="unscored")
     viewer = Viewer.operator(venue)
     assert set(exported(viewer).values()) == {None}
-    rank(venue, Options(4, method))
+    rank(venue, Options(3, method))
     found, chance = exported(viewer), accept_chances(viewer)[papers[3].pk]
     assert None not in found.values() and found["unscored"] == pytest.approx(chance, abs=1e-6)
     assert found["holds it up"] < chance
