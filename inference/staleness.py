@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from grading.grades import grades_changed_at
-from inference.models.runs import Run
+from inference.models.runs import STORING, Run
 from inference.runs import latest_run
 from venues.models import Part, Venue
 
@@ -54,6 +54,8 @@ def first_change(venue: Venue, inputs: Iterable[Input], since: datetime) -> str:
 
 def stale_reason(run: Run, *, uses_grades: bool = True) -> str:
     """Why the run is out of date; empty if it is current. Without `uses_grades`, grades are overlooked."""
+    if run.diagnostics.get(STORING):
+        return "Only part of this run has been stored: it is still being stored, or was stopped."
     inputs = [each for each in inputs_of(run) if uses_grades or each is not GRADES]
     if change := first_change(run.venue, inputs, run.started_at):
         return f"{change} since this run."

@@ -41,6 +41,7 @@ MOVED = {
     # Runs
     "inference.assessment.loading:Loaded": "inference.assessment.loading:LoadedVenue",
     "inference.assessment.selection": "inference.selection",
+    "inference.pgpr.model:PRIOR_UPDATES_A_ROUND": "inference.pgpr.grade_evidence:PRIOR_UPDATES_A_ROUND",
     "inference.assessment.shown": "inference.assessment.selectors",
     "inference.assessment.shown:why_stale": "inference.staleness:stale_reason",
     "inference.evaluation.shown": "inference.evaluation.display",

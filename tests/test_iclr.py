@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections import defaultdict
+from statistics import fmean
 
 import pytest
 
@@ -17,7 +19,7 @@ def rows(text):
 
 
 @pytest.mark.long
-def test_conformity_predicts_agreement_with_the_decision_as_well_as_in_the_paper(site, shared):
+def test_conformity_predicts_agreement_with_the_decision_as_well_as_the_mean_score(site, shared):
     data = shared / "data"
     for year in ("iclr2017", "iclr2018"):
         site.run("import", year, data / year / "papers.csv", data / year / "reviews.csv", "--accept-from", 6)
@@ -48,5 +50,14 @@ def test_conformity_predicts_agreement_with_the_decision_as_well_as_in_the_paper
         if row["review_id"] in pool
     ]
     assert len(right) == len(pool)
-    assert sum(right) / len(right) >= 0.78
+    scores = defaultdict(list)
+    for row in rows(reviews):
+        scores[row["paper_id"]].append(float(row["score"]))
+    by_the_rule = [
+        (fmean(scores[row["paper_id"]]) >= 6) == accepted[row["paper_id"]]
+        for row in rows(reviews)
+        if row["review_id"] in pool
+    ]
+    assert fmean(by_the_rule) == pytest.approx(0.808, abs=0.001)
+    assert fmean(right) >= fmean(by_the_rule)
     assert round(sum(float(row["p_accept"] or 0) for row in rows(ranking))) == 336

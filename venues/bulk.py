@@ -19,15 +19,20 @@ def chunks(items: Iterable[T], size: int = CHUNK_SIZE) -> Iterator[list[T]]:
         yield chunk
 
 
-def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[list[Any]]) -> None:
-    """Add rows of values for the named fields. The model's other fields get their defaults."""
+def insert_rows(
+    model: type[Model], names: Sequence[str], rows: Iterable[list[Any]], *, adapt: bool = True
+) -> None:
+    """Add rows of values for the named fields. The model's other fields get their defaults.
+
+    Without `adapt`, the values are already as the database takes them: JSON is a string.
+    """
     given: list[Any] = [model._meta.get_field(name) for name in names]
     others = [field for field in model._meta.concrete_fields if field not in given and not field.primary_key]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in others]
     columns = ", ".join(_quoted(field.column) for field in given + others)
     places = ", ".join(["%s"] * len(given + others))
     statement = f"INSERT INTO {_quoted(model._meta.db_table)} ({columns}) VALUES ({places})"
-    _execute(statement, given, (row + defaults for row in rows))
+    _execute(statement, given if adapt else [], (row + defaults for row in rows))
 
 
 def update_rows(model: type[Model], names: Sequence[str], rows: Iterable[list[Any]]) -> None:

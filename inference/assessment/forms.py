@@ -24,6 +24,7 @@ class AssessForm(forms.Form):
         label="Earlier editions to learn from", required=False, widget=forms.CheckboxSelectMultiple
     )
     slots = forms.IntegerField(
+        label="Places",
         min_value=1,
         max_value=10**6,
         required=False,

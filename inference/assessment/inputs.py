@@ -1,6 +1,7 @@
 """Everything that a fit starts from, checked so that a venue's own decisions are not among it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from inference.pgpr.data import Edition
 from inference.pgpr.model import Learner, Model
 from inference.pgpr.model_file import Source, TrainedModel
 from inference.pgpr.provenance import same_venue
+from inference.pgpr.quality import Quality, overall_quality
 from inference.pgpr.vectors import NO_ENCODER
 from inference.runs import fingerprint
 from jobs.errors import UserError
@@ -32,9 +34,14 @@ class FitInputs:
     def edition(self) -> Edition:
         return self.own.edition.undecided(self.options.slots)
 
+    @cached_property
+    def earlier_quality(self) -> list[Quality]:
+        return [overall_quality(loaded.edition, self.options.seed) for loaded in self.history]
+
     @property
     def earlier(self) -> list[Edition]:
-        return [loaded.edition for loaded in self.history]
+        found = zip(self.history, self.earlier_quality, strict=True)
+        return [replace(loaded.edition, p_ignores=quality.graders.p_ignores) for loaded, quality in found]
 
     def learner(self) -> Learner:
         return Learner(self.edition, self.earlier, self.start.model)
@@ -49,6 +56,7 @@ class FitInputs:
                 grades.grader,
                 grades.value if grades.criteria is None else grades.criteria,
             ]
+            arrays += [edition.gold.known, edition.gold.answers.value] if edition.gold else []
         return fingerprint(*arrays, np.frombuffer(self.start.to_bytes(), np.uint8))
 
 
@@ -83,7 +91,7 @@ def gather_inputs(venue: Venue, options: Options, encoder: str) -> FitInputs:
             f"The saved model read text with {saved.encoder}. Assess with that encoder to use that part."
         )
     if options.slots and options.slots >= own.edition.n_papers:
-        notes.append(f"There are {options.slots} slots for only {own.edition.n_papers} reviewed papers.")
+        notes.append(f"There are {options.slots} places for only {own.edition.n_papers} reviewed papers.")
     if encoder != NO_ENCODER:
         own, *history = with_vectors([own, *history], encoder)
     return FitInputs(own, history, saved.for_encoder(encoder), options, encoder, notes)

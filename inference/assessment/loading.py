@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.db.models import F
 
 from grading.grades import usable_grades
-from grading.rubric import CRITERIA
-from inference.pgpr.data import Edition, Floats, Grades, Ints
+from grading.rubric import CRITERIA, overall
+from inference.pgpr.data import Edition, Floats, Gold, Grades, Ints
 from inference.pgpr.provenance import PaperHashes, paper_hashes
 from inference.pgpr.text import counts
 from jobs.errors import UserError
@@ -76,6 +77,7 @@ def load_venue(venue: Venue) -> LoadedVenue:
         accept_from=scale.cut - scale.boundary,
         accepted=accepted,
         competing=np.array([row.status == Paper.Status.ACTIVE for row in papers]),
+        gold=load_gold(venue, grader_ids),
     )
     marks = paper_hashes((row.paper, row.score or 0, row.digest, row.counts[0]) for row in rows)
     return LoadedVenue(venue, edition, review_ids, [row.digest for row in rows], grader_ids, marks)
@@ -94,6 +96,27 @@ def load_grades(venue: Venue, review_ids: Ints) -> tuple[Grades, Ints]:
     order = np.lexsort((grader, review))
     criteria = table[order, 3:] if np.isfinite(table[:, 3:]).any() else None
     return Grades(review[order], grader[order], table[order, 2], criteria), grader_ids
+
+
+def load_gold(venue: Venue, grader_ids: Ints) -> Gold | None:
+    """These graders' answers on gold reviews, which are kept with their tasks and never become grades."""
+    answered = venue.graders.filter(
+        tasks__item__gold__isnull=False,
+        tasks__state="recorded",
+        tasks__text=F("tasks__item__review__text"),
+        tasks__assignment__simulated__in={False, venue.simulated},
+    ).values_list("tasks__item__review__external_id", "tasks__item__gold", "pk", "tasks__answers")
+    counted = set(grader_ids.tolist())
+    rows = sorted(
+        (review, known, grader, overall(answers["ratings"]))
+        for review, known, grader, answers in answered
+        if grader in counted and answers["attention_passed"] is not False
+    )
+    if not rows:
+        return None
+    review, known, grader, value = map(np.array, zip(*rows, strict=True))
+    _, first, number = np.unique(review, return_index=True, return_inverse=True)
+    return Gold(known[first], Grades(number, _positions(grader, grader_ids), value))
 
 
 def _positions(keys: Floats, among: Ints) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import F, Q
 from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 
 from grading.rubric import CRITERIA
 from inference.assessment.figures import ReviewFigures, figures_by_review, with_quality
@@ -38,11 +39,15 @@ def summary(run: Run) -> str:
     sources = [
         f"{intcomma(papers)} earlier decision{pluralize(papers)}" if papers else "no earlier decisions"
     ]
-    sources.append("the grades" if found["grades"] else "no grades")
+    earlier = found.get("earlier_grades", 0)
+    if earlier:
+        sources.append(f"{intcomma(earlier)} earlier grade{pluralize(earlier)}")
+    sources.append("the grades" if found["grades"] else "no grades yet" if earlier else "no grades")
+    learned_from = get_text_list(sources, "and")
     if found["encoder"] != NO_ENCODER:
-        return f"Assessed from the scores and the text, with {' and '.join(sources)}."
+        return f"Assessed from the scores and the text, with {learned_from}."
     later = " The text is being read, and this result will then be replaced." if found["awaits_text"] else ""
-    return f"Assessed from the scores and counted features, with {' and '.join(sources)}.{later}"
+    return f"Assessed from the scores and counted features, with {learned_from}.{later}"
 
 
 def warnings(run: Run) -> list[str]:
@@ -57,8 +62,22 @@ def warnings(run: Run) -> list[str]:
     if (agreement["length_correlation"] or 0) > LENGTH_BIAS:
         found.append("Grades follow the reviews' length closely. Graders may be rewarding length itself.")
     if not run.diagnostics["converged"]:
-        found.append("EM stopped before it had converged, so conformity is approximate.")
+        found.append("Learning from the grades had not settled when it stopped. Quality is not affected.")
     return found
+
+
+def gold_note(run: Run) -> str:
+    """What `quality` is measured against."""
+    if not (gold := run.diagnostics.get("gold")):
+        return (
+            "Quality is what these graders would say on average. If they are all too kind or too harsh, "
+            "only gold reviews can show it."
+        )
+    return (
+        f"On {gold['reviews']} gold review{pluralize(gold['reviews'])} the graders were about "
+        f"{abs(gold['shift']):.1f} of a grade too {'harsh' if gold['shift'] > 0 else 'kind'}. "
+        "Overall quality is corrected for that, and its intervals allow for errors that all graders share."
+    )
 
 
 def overview(viewer: Viewer, run: Run) -> dict[str, Any]:
@@ -78,6 +97,7 @@ def overview(viewer: Viewer, run: Run) -> dict[str, Any]:
     return {
         "reviews": run.diagnostics["reviews"] - ReviewAssessment.objects.filter(conflicted).count(),
         "histograms": histograms,
+        "gold_note": gold_note(run),
         "least_sure": shown.filter(entropy__isnull=False).order_by("-entropy")[:LISTED],
         "lowest_graded": [(row, figures[row.pk], _quality_plot(figures[row.pk])) for row in graded],
         "lowest_estimated": estimated.filter(text_read=F("review__text__digest")).order_by("text_quality")[

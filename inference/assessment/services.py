@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
+from threadpoolctl import threadpool_limits
 
 from inference.assessment import storing
 from inference.assessment.encoding import encode_texts, unencoded_texts
@@ -17,12 +18,12 @@ from inference.assessment.selectors import current_assessment
 from inference.models.assessment import ModelFile
 from inference.models.runs import Run
 from inference.pgpr.agreement import measure_agreement
-from inference.pgpr.data import Edition, Floats
+from inference.pgpr.data import Floats
 from inference.pgpr.encoders import EncoderUnavailable
 from inference.pgpr.explain import CAUSES, explain
 from inference.pgpr.model import Model, learn_from_decisions
 from inference.pgpr.model_file import Source, TrainedModel
-from inference.pgpr.quality import estimate_quality
+from inference.pgpr.quality import estimate_quality, overall_quality
 from inference.pgpr.text_quality import TextQuality, learn_text_quality
 from inference.pgpr.vectors import NO_ENCODER
 from jobs.progress import Progress, silent
@@ -43,6 +44,8 @@ def assess(
     return assess_now(venue, options, progress) if encode_for(run, progress) else run
 
 
+# The matrices here are small, and more threads only wait for each other.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_id: int | None = None) -> Run:
     """Assess with the text if all its vectors are cached, and without it if not."""
     if job_id and (stored := Run.objects.filter(job_id=job_id).first()):
@@ -56,7 +59,7 @@ def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_
 
     progress("Learning from earlier editions" if inputs.history else "Reading the scores")
     learner = inputs.learner()
-    quality = estimate_quality(edition.grades, len(edition), seed, progress)
+    quality = estimate_quality(edition.grades, len(edition), seed, progress, edition.gold)
     conformity = learner.with_grades(edition.grades, quality.graders.p_ignores, progress)
     agreement = measure_agreement(edition.grades, edition.counts[:, 0], seed)
     text_model = _text_quality(inputs, quality.overall.mean, learner.model)
@@ -78,6 +81,9 @@ def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_
         "notes": inputs.notes,
         "rounds": conformity.rounds,
         "converged": conformity.converged,
+        "relevance": conformity.relevance,
+        "earlier_grades": sum(len(earlier.edition.grades) for earlier in inputs.history),
+        "gold": quality.gold and quality.gold.summary(),
         "priors": asdict(conformity.priors),
         "agreement": asdict(agreement),
         "text_quality": text_model and text_model.verdict(),
@@ -125,9 +131,11 @@ def save_model(venue: Venue, progress: Progress = silent) -> ModelFile:
     progress("Training the model to save")
     inputs = gather_inputs(venue, options, run.diagnostics["encoder"])
     venues = [inputs.own, *inputs.history]
-    model = learn_from_decisions([loaded.edition for loaded in venues], inputs.start.model)
+    quality = overall_quality(inputs.edition, options.seed)
+    own = replace(inputs.own.edition, p_ignores=quality.graders.p_ignores)
+    model = learn_from_decisions([*inputs.earlier, own], inputs.start.model)
     decided = [Source(v.venue.slug, v.marks) for v in venues if np.isfinite(v.edition.labels).any()]
-    text_model = _text_quality(inputs, _overall_quality(inputs.edition, options.seed), model)
+    text_model = _text_quality(inputs, quality.overall.mean, model)
     encoder = inputs.encoder if model.projection else NO_ENCODER
     trained = TrainedModel(model, encoder, inputs.start.sources + decided, text_model)
     with transaction.atomic():
@@ -136,10 +144,6 @@ def save_model(venue: Venue, progress: Progress = silent) -> ModelFile:
 
 
 def _text_quality(inputs: FitInputs, quality: Floats, model: Model) -> TextQuality | None:
-    seed = inputs.options.seed
-    graded = [(inputs.edition, quality), *((e, _overall_quality(e, seed)) for e in inputs.earlier)]
-    return learn_text_quality(graded, model.projection, inputs.start.text_quality, seed)
-
-
-def _overall_quality(edition: Edition, seed: int) -> Floats:
-    return estimate_quality(replace(edition.grades, criteria=None), len(edition), seed).overall.mean
+    earlier = zip(inputs.earlier, (found.overall.mean for found in inputs.earlier_quality), strict=True)
+    graded = [(inputs.edition, quality), *earlier]
+    return learn_text_quality(graded, model.projection, inputs.start.text_quality, inputs.options.seed)

@@ -1,24 +1,28 @@
 """From PGPR's arrays to the database."""
 
-import math
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
+from django.utils import timezone
 
 from grading.rubric import CRITERIA
 from inference.assessment.loading import LoadedVenue
 from inference.models.assessment import GraderAssessment, ReviewAssessment
-from inference.models.runs import Run
+from inference.models.runs import STORING, Run
 from inference.pgpr.data import Floats
 from inference.pgpr.explain import Explanation
 from inference.pgpr.model import Conformity, entropy
-from inference.pgpr.quality import Quality, ReviewQuality
-from venues.bulk import insert_rows
-from venues.models import Venue
+from inference.pgpr.quality import GraderTraits, Quality, ReviewQuality
+from jobs.locks import exclusive
+from venues.bulk import chunks, insert_rows
 
 SHOWN_CAUSES, SHOWN_SENTENCES, SMALLEST_EFFECT = 6, 4, 0.001
+# On SQLite nobody else can write during a transaction. This many rows take a fifth of a second, and a writer
+# who waits tries again within the pause.
+SQLITE_ROWS, SQLITE_PAUSE = 12_000, 0.11
 
 
 @dataclass(frozen=True)
@@ -32,20 +36,40 @@ class Results:
 
 
 def store(run: Run, loaded: LoadedVenue, results: Results) -> None:
-    """Replace the venue's results in one transaction."""
-    # Made beforehand: on SQLite, every other writer waits while the transaction is open.
-    traits = {name: values.tolist() for name, values in vars(results.quality.graders).items()}
-    tables = {
-        ReviewAssessment: _review_columns(loaded, results),
-        GraderAssessment: {"grader": loaded.grader_ids.tolist(), **traits},
-    }
-    with transaction.atomic():
-        Venue.objects.select_for_update(no_key=True).get(pk=run.venue_id)  # Two runs take turns.
-        run.save()
-        for model, columns in tables.items():
-            model._default_manager.filter(run__venue_id=run.venue_id).delete()
-            rows = ([run.pk, *row] for row in zip(*columns.values(), strict=True))
-            insert_rows(model, ["run", *columns], rows)
+    """Replace the venue's results in one transaction or, for a large venue on SQLite, in several short ones.
+
+    Until the last of those the run is marked `storing`, and whatever shows it says so.
+    """
+    columns = _review_columns(loaded, results)
+    rows = sorted(zip(*columns.values(), strict=True))  # By review.
+    parts = list(chunks(rows, SQLITE_ROWS if connection.vendor == "sqlite" else len(rows)))
+    job_id, diagnostics = run.job_id, run.diagnostics
+    with exclusive(f"assessment-{run.venue_id}"):
+        runs = list(Run.objects.filter(venue=run.venue_id, kind=run.kind).values_list("pk", flat=True))
+        earlier = ReviewAssessment.objects.filter(run__in=runs)
+        for part in parts:
+            last = part is parts[-1]
+            # A job that was stopped half way must not find its run, or it would take the work for done.
+            run.job_id, run.diagnostics = (
+                (job_id, diagnostics) if last else (None, diagnostics | {STORING: True})
+            )
+            run.finished_at = timezone.now()
+            with transaction.atomic():
+                run.save()
+                (earlier if last else earlier.filter(pk__lte=part[-1][0])).delete()
+                insert_rows(
+                    ReviewAssessment, ["run", *columns], ([run.pk, *row] for row in part), adapt=False
+                )
+                if last:
+                    _store_graders(run, loaded, results.quality.graders)
+            time.sleep(0 if last else SQLITE_PAUSE)
+
+
+def _store_graders(run: Run, loaded: LoadedVenue, traits: GraderTraits) -> None:
+    columns = {"grader": loaded.grader_ids, **vars(traits)}
+    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+    GraderAssessment.objects.filter(run__venue_id=run.venue_id).delete()
+    insert_rows(GraderAssessment, ["run", *columns], ([run.pk, *row] for row in rows))
 
 
 def _review_columns(loaded: LoadedVenue, results: Results) -> dict[str, list[Any]]:
@@ -53,53 +77,71 @@ def _review_columns(loaded: LoadedVenue, results: Results) -> dict[str, list[Any
     n_grades = np.bincount(edition.grades.review, minlength=len(edition))
     estimate = np.nan if results.text_quality is None else results.text_quality
     figures = {
-        "review": loaded.review_ids,
         "p_agrees": results.p_agrees,
         "entropy": entropy(results.p_agrees),
         "conformity": results.conformity.mean,
         "conformity_sd": results.conformity.sd,
-        "n_grades": n_grades,
         "quality": overall.mean,
         "quality_sd": overall.sd,
         "quality_low": overall.low,
         "quality_high": overall.high,
-        "weak": overall.weak & results.grades_carry_signal,
         "text_quality": np.where(n_grades == 0, estimate, np.nan),
     }
-    by_criterion = dict(zip(CRITERIA, map(_summaries, results.quality.criteria), strict=False))
-    criteria = [
-        {key: found[index] for key, found in by_criterion.items() if index in found}
-        for index in range(len(edition))
-    ]
+    criteria = dict(zip(CRITERIA, results.quality.criteria, strict=False))
+    summaries = [_summaries(key, quality) for key, quality in criteria.items()]
+    weak = [np.where(quality.weak, key, "").tolist() for key, quality in criteria.items()]
 
-    def sentences(index: int) -> list[list[float]]:
-        largest = _largest(explanation.of_sentences(index), SHOWN_SENTENCES)
-        return [[*edition.texts[index].spans[n].tolist(), effect] for n, effect in largest if edition.texts]
+    def sentences(index: int) -> str:
+        if not edition.texts:
+            return "[]"
+        effects, spans = explanation.of_sentences(index), edition.texts[index].spans.tolist()
+        largest = np.argsort(-np.abs(effects), kind="stable")[:SHOWN_SENTENCES].tolist()
+        shown = ((*spans[n], effects[n]) for n in largest if abs(effects[n]) >= SMALLEST_EFFECT)
+        return "[" + ",".join(f"[{start},{end},{effect:.3f}]" for start, end, effect in shown) + "]"
 
-    return {name: _with_none_for_nan(values) for name, values in figures.items()} | {
-        "criteria": criteria,
-        "weak_criteria": [" ".join(key for key in found if found[key]["weak"]) for found in criteria],
-        "causes": [_largest(effects, SHOWN_CAUSES) for effects in explanation.causes],
+    return {
+        "review": loaded.review_ids.tolist(),
+        **{name: np.where(np.isnan(values), None, values).tolist() for name, values in figures.items()},  # type: ignore[call-overload]
+        "n_grades": n_grades.tolist(),
+        "weak": (overall.weak & results.grades_carry_signal).tolist(),
+        "criteria": ["{" + row + "}" for row in _joined(summaries, ",", len(edition))],
+        "weak_criteria": _joined(weak, " ", len(edition)),
+        "causes": _causes(explanation.causes),
         "sentences": [sentences(index) for index in range(len(edition))],
         "text_read": loaded.digests,
     }
 
 
-def _with_none_for_nan(values: Any) -> list[Any]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
+# The JSON is written by hand. Built as dictionaries and encoded, it takes longer than the whole fit.
 
 
-def _summaries(quality: ReviewQuality) -> dict[int, dict[str, float]]:
-    rated = np.flatnonzero(np.isfinite(quality.mean))
-    figures = np.column_stack([quality.mean, quality.low, quality.high])[rated].round(2).tolist()
-    return {
-        index: {"mean": mean, "low": low, "high": high, "weak": weak}
-        for index, (mean, low, high), weak in zip(
-            rated.tolist(), figures, quality.weak[rated].tolist(), strict=True
+def _summaries(key: str, quality: ReviewQuality) -> list[str]:
+    """One criterion's entry in each review's `criteria`; empty where it was not rated."""
+    figures = np.nan_to_num([quality.mean, quality.low, quality.high, quality.weak])
+    hundredths = np.rint(figures * 100).astype(np.int64)
+    _, first, position = np.unique(1000 ** np.arange(4) @ hundredths, return_index=True, return_inverse=True)
+    distinct = [
+        f'"{key}":{{"mean":{mean},"low":{low},"high":{high},"weak":{"true" if weak else "false"}}}'
+        if mean
+        else ""
+        for mean, low, high, weak in (hundredths[:, first].T / 100).tolist()
+    ]
+    return np.array(distinct, object)[position].tolist()
+
+
+def _causes(effects: Floats) -> list[str]:
+    ranked = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :SHOWN_CAUSES]
+    columns = [
+        [
+            f"[{cause},{effect:.3f}]" if abs(effect) >= SMALLEST_EFFECT else ""
+            for cause, effect in zip(*column, strict=True)
+        ]
+        for column in zip(
+            ranked.T.tolist(), np.take_along_axis(effects, ranked, axis=1).T.tolist(), strict=True
         )
-    }
+    ]
+    return [f"[{row}]" for row in _joined(columns, ",", len(effects))]
 
 
-def _largest(effects: Floats, count: int) -> list[tuple[int, float]]:
-    ranked = sorted(enumerate(effects.tolist()), key=lambda pair: -abs(pair[1]))
-    return [(index, round(effect, 3)) for index, effect in ranked[:count] if abs(effect) >= SMALLEST_EFFECT]
+def _joined(columns: list[list[str]], separator: str, size: int) -> list[str]:
+    return [separator.join(filter(None, row)) for row in zip([""] * size, *columns, strict=True)]

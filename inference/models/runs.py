@@ -3,9 +3,11 @@ from django.utils import timezone
 
 from venues.models import Venue
 
+STORING = "storing"
+
 
 class Run(models.Model):
-    """One finished fit. It is stored in one transaction with its results, so it is never partial."""
+    """One finished fit, with all its results unless `diagnostics` holds STORING. `stale_reason` says so."""
 
     class Kind(models.TextChoices):
         ASSESSMENT = "assessment"

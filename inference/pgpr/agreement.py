@@ -10,6 +10,7 @@ from inference.pgpr.data import Floats, Grades, means
 
 MIN_OVERLAP = 10  # Reviews with two or more grades, below which agreement says nothing.
 SHUFFLES = 40
+SHUFFLED_GRADES = 400_000  # In all. With many grades, one shuffle is much like the next.
 # Agreement must clear that of shuffled grades by this many of its sds, and by this much.
 CLEAR_SDS, CLEAR_ALPHA = 2.0, 0.05
 
@@ -33,7 +34,8 @@ def measure_agreement(grades: Grades, length: Floats, seed: int = 0) -> Agreemen
     occasional = np.bincount(grades.grader)[grades.grader] < 3
     pooled = replace(grades, grader=np.where(occasional, -1, grades.grader))
     rng = np.random.default_rng(seed)
-    shuffled = [pooled.shuffled_within_graders(rng).value for _ in range(SHUFFLES)]
+    shuffles = np.clip(SHUFFLED_GRADES // len(grades), 3, SHUFFLES)
+    shuffled = [pooled.shuffled_within_graders(rng).value for _ in range(shuffles)]
     chance = np.array([krippendorff_alpha(grades.review, value) or 0.0 for value in shuffled])
     signal = bool(alpha - chance.mean() > max(CLEAR_SDS * chance.std(), CLEAR_ALPHA))
     return Agreement(overlap, alpha, float(chance.mean()), signal, correlation)

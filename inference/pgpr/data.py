@@ -64,6 +64,14 @@ class Grades:
 
 
 @dataclass(frozen=True)
+class Gold:
+    """Reviews whose grade is known, numbered from 0 among themselves, and what the graders gave them."""
+
+    known: Floats
+    answers: Grades
+
+
+@dataclass(frozen=True)
 class Edition:
     """One venue's reviews. `accepted` is given only for history."""
 
@@ -79,6 +87,8 @@ class Edition:
     )
     accepted: Floats | None = None  # For each paper 1, 0, or NaN where it was neither accepted nor rejected.
     competing: Mask | None = None  # The papers that vie for the slots; all of them unless given.
+    gold: Gold | None = None
+    p_ignores: Floats | None = None  # For each grader, where it has been worked out already.
 
     def __len__(self) -> int:
         return len(self.paper)

@@ -6,8 +6,8 @@ from inference.pgpr.data import Edition, Floats, means, totals
 
 # Each feature, with the name under which its effect is shown.
 FEATURES = {
-    "paper_mean": "The paper's scores against the cut",
-    "paper_standing": "The paper's standing against the slots",
+    "paper_mean": "The paper's scores against the accepting score",
+    "paper_standing": "The paper's standing against the places",
     "paper_lowest": "The paper's lowest and highest scores",
     "paper_highest": "The paper's lowest and highest scores",
     "paper_confident": "How the confident reviewers lean",

@@ -12,6 +12,7 @@ from safetensors.numpy import load, save
 from inference.pgpr.model import Model
 from inference.pgpr.network import LAYERS
 from inference.pgpr.provenance import PaperHashes
+from inference.pgpr.relevance import LEVELS
 from inference.pgpr.text_quality import N_INPUTS, TextQuality
 from inference.pgpr.vectors import DIMENSIONS, NO_ENCODER, Projection
 from jobs.errors import UserError
@@ -43,10 +44,12 @@ class TrainedModel:
     def to_bytes(self) -> bytes:
         arrays = {f"weights.{name}": tensor.numpy() for name, tensor in self.model.weights.items()}
         arrays |= {f"source.{index}": source.marks for index, source in enumerate(self.sources)}
+        arrays["relevance"] = self.model.relevance
         about: dict[str, Any] = {
             "format": FORMAT,
             "encoder": self.encoder,
             "papers": self.model.papers,
+            "graded_papers": self.model.graded_papers,
             "sources": [source.name for source in self.sources],
         }
         if projection := self.model.projection:
@@ -91,6 +94,10 @@ def _parse(arrays: dict[str, np.ndarray]) -> TrainedModel:
         Source(str(name), arrays[f"source.{index}"].astype(np.uint64).reshape(-1, 2))
         for index, name in enumerate(about["sources"])
     ]
-    return TrainedModel(
-        Model(weights, about["papers"], projection), str(about["encoder"]), sources, text_quality
-    )
+    model = Model(weights, about["papers"], projection)
+    if "relevance" in arrays:  # Release 1.0.0 learned nothing from grades.
+        belief = checked("relevance", LEVELS.shape, np.float64)
+        if belief.min() < 0 or not np.isclose(belief.sum(), 1) or not 0 <= about["graded_papers"] < 1e9:
+            raise ValueError("relevance")
+        model = replace(model, graded_papers=about["graded_papers"], relevance=belief)
+    return TrainedModel(model, str(about["encoder"]), sources, text_quality)

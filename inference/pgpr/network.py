@@ -112,6 +112,9 @@ def head(weights: Weights, features: Tensor, own: Tensor, paper: Tensor) -> Tens
 
 
 def _logits(weights: Weights, inputs: Inputs) -> Tensor:
+    if not len(inputs.sentences):
+        silence = torch.zeros(len(inputs), CHANNELS)
+        return head(weights, inputs.features, silence, silence)
     return head(weights, inputs.features, *summarise(read_sentences(weights, inputs), inputs))
 
 

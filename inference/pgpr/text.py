@@ -7,11 +7,16 @@ from inference.sentences import split_sentences
 MAX_SENTENCES = 128
 MAX_SENTENCE_CHARS = 1000
 
-_CITATION = re.compile(r"\[\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\]|\bet al\b|[( ](?:19|20)\d\d[a-c]?\)|\barxiv\b")
-_POINTER = re.compile(
-    r"\b(?:eq|eqn|equation|sec|section|fig|figure|tab|table|theorem|thm|lemma|algorithm|appendix|page|line)"
-    r"s?\b"
-)
+# Each starts with a fixed string and looks back from there, which is far faster than one pattern for all.
+_CITATIONS = [
+    re.compile(r"\[\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\]"),
+    re.compile(r"et al\b(?<!\wet al)"),
+    re.compile(r"\)(?:(?<=[( ](?:19|20)\d\d\))|(?<=[( ](?:19|20)\d\d[a-c]\)))"),
+    re.compile(r"arxiv\b(?<!\warxiv)"),
+]
+_PARTS = "eq eqn equation sec section fig figure tab table theorem thm lemma algorithm appendix page line"
+_POINTERS = frozenset(f"{part}{plural}".encode() for part in _PARTS.split() for plural in ("", "s"))
+_ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -28,4 +33,6 @@ def counts(text: str) -> tuple[int, int, int, int]:
     Length is in characters because not every script puts spaces between words.
     """
     lower = text.lower()
-    return len(text.strip()), len(_CITATION.findall(lower)), len(_POINTER.findall(lower)), text.count("?")
+    citations = sum(len(pattern.findall(lower)) for pattern in _CITATIONS)
+    words = lower.encode("ascii", "replace").translate(_ONLY_WORDS).split()
+    return len(text.strip()), citations, len([*filter(_POINTERS.__contains__, words)]), text.count("?")

@@ -11,6 +11,10 @@ from crowd.results import SIMULATED
 from crowd.status import status_of
 from grading.grades import grader_for, usable_grades
 from grading.models import Grade
+from inference.assessment.loading import load_venue
+from inference.assessment.options import Options
+from inference.assessment.selectors import gold_note
+from inference.assessment.services import assess
 from jobs.errors import UserError
 from tests.crowd.support import cases, launch, operator, settled, visit_link
 from tests.support.factories import make_grade, make_paper, make_review, make_venue, store_text
@@ -68,6 +72,16 @@ def test_everyone_meets_a_gold_review_which_never_enters_the_results():
     assert visit_link(batch, participant="good").grade_all(4).graded == 2
     visit_link(batch, participant="bad").grade_all(1)
     assert reasons() == ["", Mark.GOLD.label]
+
+
+def test_gold_answers_reach_the_model_of_quality_unless_their_grader_has_no_grade_that_counts():
+    batch = with_gold("link")
+    visit_link(batch, participant="good").grade_all(3)
+    visit_link(batch, participant="bad").grade_all(1)
+    gold = load_venue(batch.venue).edition.gold
+    assert gold.known.tolist() == [batch.items.exclude(gold=None).get().gold]
+    assert gold.answers.value.tolist() == [3]
+    assert "too harsh" in gold_note(assess(batch.venue, Options(encoder="none")))
 
 
 def test_a_missed_gold_hit_takes_out_the_workers_earlier_grades_but_not_their_pay(market):

@@ -74,6 +74,12 @@ class Command(PeerlensCommand):
             self.say(f"Agreement between graders (Krippendorff's alpha): {alpha:.2f}.")
         if (correlation := found["agreement"]["length_correlation"]) is not None:
             self.say(f"Rank correlation of grades with length: {correlation:.2f}.")
+        if found["relevance"] is not None:
+            self.say(
+                f"Correlation of grades with agreeing with the decision: about {found['relevance']:.2f}."
+            )
+        if found["gold"]:
+            self.say(selectors.gold_note(run))
         if text := found["text_quality"]:
             self.say(
                 f"Quality from text: RMSE {text['rmse']:.2f} against {text['constant_rmse']:.2f} "

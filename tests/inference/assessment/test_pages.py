@@ -82,4 +82,4 @@ def test_the_review_page_shows_quality_and_what_moved_the_prediction():
     address = reverse("attention:review", args=[venue.slug, venue.reviews.earliest("pk").pk])
     page = client_of(make_member(venue, "chair")).get(address).text
     assert "with 90% intervals, from 3 grades" in page
-    assert "scores against the cut" in page
+    assert "scores against the accepting score" in page

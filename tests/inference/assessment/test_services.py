@@ -1,12 +1,14 @@
 import math
 from io import StringIO
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from desk.exports.grade_tables import graders_table
 from grading.grades import exclude_grade
-from inference.assessment import encoding
+from inference.assessment import encoding, storing
 from inference.assessment.jobs import start_assessment
 from inference.assessment.options import Options
 from inference.assessment.quality import current_quality_sd
@@ -174,6 +176,24 @@ def test_without_the_encoder_assess_says_so_and_carries_on(tmp_path):
     venue = simulated_venue("now", 1, papers=4)
     assert "could not be loaded" in command("now", "--encoder", tmp_path)
     assert all(row["p_agrees"] for row in exported(venue).values())
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL stores a run in one transaction")
+def test_a_large_run_is_stored_in_parts_and_says_so_if_it_is_stopped(monkeypatch):
+    venue = simulated_venue("now", 1, papers=4)
+    assess(venue, PLAIN)
+    whole = exported(venue)
+    monkeypatch.setattr(storing, "SQLITE_ROWS", 5)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(storing.time, "sleep", Mock(side_effect=KeyboardInterrupt))
+        assess_now(venue, PLAIN, job_id=7)
+    assert "Only part" in stale_reason(venue.runs.latest("pk"))
+    assert exported(venue) == whole
+
+    run = assess_now(venue, PLAIN, job_id=7)
+    assert stale_reason(venue.runs.get(job_id=7)) == ""
+    assert set(ReviewAssessment.objects.values_list("run", flat=True)) == {run.pk}
+    assert exported(venue) == whole
 
 
 def test_a_change_to_the_history_makes_a_run_stale():

@@ -8,9 +8,11 @@ from scipy.special import logit
 from inference.pgpr import baselines
 from inference.pgpr.data import Grades
 from inference.pgpr.explain import CAUSES, OWN_TEXT, explain
+from inference.pgpr.features import standardised
 from inference.pgpr.model import Learner, Model, learn_from_decisions
 from inference.pgpr.model_file import Source, TrainedModel
 from inference.pgpr.provenance import paper_hashes, same_venue
+from inference.pgpr.relevance import LEVELS
 from jobs.errors import UserError
 from tests.inference.pgpr.editions import accuracy, edition, graded, of_texts, with_telling_text
 
@@ -79,12 +81,67 @@ def test_graded_reviews_teach_the_network_about_ungraded_ones():
     assert np.mean((after - venue.labels)[~seen] ** 2) < 0.9 * np.mean((before - venue.labels)[~seen] ** 2)
 
 
-def test_an_earlier_editions_grades_reach_conformity_but_not_the_first_prediction():
+def brier(chance, venue):
+    return np.mean((chance - venue.labels) ** 2)
+
+
+def test_earlier_grades_improve_the_next_first_prediction_through_history_and_a_saved_model():
+    venue, earlier = edition(1, line=0.9), edition(2, line=0.9)
+    earlier = graded(earlier, 1 + 3 * earlier.labels).undecided()
+    untaught = Learner(venue.undecided(), [], START).before_grades()
+    from_history = Learner(venue.undecided(), [earlier], START).before_grades()
+    assert brier(from_history, venue) < 0.8 * brier(untaught, venue)
+
+    saved = TrainedModel(learn_from_decisions([earlier], START), "none", []).to_bytes()
+    model = TrainedModel.from_bytes(saved).model
+    assert Learner(venue.undecided(), [], model).before_grades() == pytest.approx(from_history, abs=0.01)
+    assert (model.decided_papers, model.graded_papers > 50, model.relevance @ LEVELS > 0.8) == (0, True, True)
+
+
+def test_earlier_graders_who_do_not_read_teach_nothing():
     venue, earlier = edition(1, line=0.9).undecided(), edition(2, line=0.9)
     earlier = graded(earlier, 1 + 3 * earlier.labels).undecided()
-    learner = Learner(venue, [earlier], START)
-    assert learner.before_grades() == pytest.approx(Learner(venue, [], START).before_grades())
-    assert np.abs(learner.with_grades(venue.grades).mean - learner.before_grades()).max() > 0.1
+    ignored = Learner(venue, [replace(earlier, p_ignores=np.ones(12))], START).before_grades()
+    assert ignored == pytest.approx(Learner(venue, [], START).before_grades(), abs=0.01)
+
+    # Half of the grades now come from graders who always answer 3, and who would look the steadiest of all.
+    grades = earlier.grades
+    padded = Grades(
+        np.tile(grades.review, 2),
+        np.r_[grades.grader, grades.grader + 12],
+        np.r_[grades.value, 0 * grades.value + 3],
+    )
+    clean, spoiled = (
+        Learner(venue, [replace(earlier, grades=g)], START).before_grades() for g in (grades, padded)
+    )
+    assert spoiled == pytest.approx(clean, abs=0.05)
+
+
+def test_grades_that_follow_length_and_not_the_decision_do_not_spoil_its_prediction():
+    venue = edition(1, papers=400)
+    length = standardised(venue.counts[:, 0])
+    venue = graded(venue, 2.6 + 0.7 * length)
+    learner = Learner(venue, [], START)
+    before, found = learner.before_grades(), learner.with_grades(venue.grades)
+    assert found.relevance < 0.15
+    assert accuracy(found.mean, venue) > accuracy(before, venue) - 0.01
+    assert np.corrcoef(found.mean - before, length)[0, 1] > 0.5
+
+    later = edition(3)
+    with_them, without = (
+        Learner(later, [each], START).before_grades()
+        for each in (venue, replace(venue, grades=Grades.none()))
+    )
+    assert 1e-3 < np.abs(with_them - without).max() < 0.1
+
+
+def test_telling_grades_are_recognised_on_the_doubtful_reviews_alone():
+    venue = edition(1, papers=400)
+    learner = Learner(venue, [edition(2)], START)
+    before = learner.before_grades()
+    doubtful = np.abs(before - 0.5) < 0.12
+    found = learner.with_grades(graded(venue, np.where(doubtful, 1.8 + 1.5 * venue.labels, np.nan)).grades)
+    assert np.mean(((found.mean > 0.5) == venue.labels)[doubtful]) > 0.9
 
 
 @pytest.mark.parametrize("texts", [[""], ["", "", ""], ["word " * 40_000, "论文很好。", "?", "Да."]], ids=len)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.pgpr_data import simulated_grades
+from benchmarks.pgpr_quality import held_out_graders, public
 from inference.metrics import krippendorff_alpha
 from inference.pgpr.agreement import measure_agreement
-from inference.pgpr.data import Grades, means
+from inference.pgpr.data import Gold, Grades, means
 from inference.pgpr.quality import estimate_quality
 from inference.pgpr.text_quality import learn_text_quality
 from tests.inference.pgpr.editions import edition
@@ -76,6 +77,34 @@ def test_degenerate_grades_give_finite_results_near_the_grades(review, grader, v
         np.isfinite(values).all() for part in (found.overall, found.graders) for values in vars(part).values()
     )
     assert found.overall.mean.mean() == pytest.approx(np.mean(value), abs=0.2)
+
+
+def test_graders_who_use_the_scale_are_not_distrusted_beside_those_who_give_the_top_grade():
+    rng = np.random.default_rng(0)
+    opinion, bias = rng.normal(4.3, 1, 100), np.linspace(-0.8, 0.8, 10)
+    review, grader = np.divmod(np.arange(1000), 10)
+    value = (opinion[review] + bias[grader] + rng.normal(0, 0.6, 1000)).clip(1, 4)
+    truth = (opinion[:, None, None] + bias[:, None] + rng.normal(0, 0.6, 500)).clip(1, 4).mean(axis=(1, 2))
+    found = estimate_quality(Grades(review, grader, value), 100)
+    assert rmse(found.overall.mean, truth) < 1.05 * rmse(means(review, value, 100), truth)
+    assert found.graders.p_ignores[:5].max() < 0.1
+    assert found.graders.bias == pytest.approx(means(grader, value - truth[review], 10), abs=0.12)
+
+
+def test_gold_reviews_correct_what_the_whole_crowd_gets_wrong():
+    grades, truth, _ = simulated_grades("none", seed=5, n_reviews=200, centre=2.4)
+    kind = replace(grades, value=(grades.value + 0.5).clip(1, 4))
+    gold = Gold(truth[:12], kind.where(kind.review < 12))
+    blind, told = (estimate_quality(kind.where(kind.review >= 12), 200, gold=each) for each in (None, gold))
+    covered = [np.mean(((q.low <= truth) & (truth <= q.high))[12:]) for q in (blind.overall, told.overall)]
+    assert covered[0] < 0.5 < 0.85 < covered[1]
+    assert told.gold.summary()["shift"] == pytest.approx(-0.5, abs=0.15)
+    assert told.overall.weak.sum() > 2 * blind.overall.weak.sum()
+    assert np.isnan(told.overall.mean[:12]).all()
+
+
+def test_real_graders_who_were_held_out_fall_in_their_intervals(shared):
+    assert 0.85 <= held_out_graders(*public("snow_affect", 0, 100, "sadness")[:1], 100, seed=0) <= 0.95
 
 
 def test_alpha_follows_its_definition_by_pairs():
