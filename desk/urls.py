@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from desk.views import decisions, mail, people, venues
+from desk.meeting.views import decisions
+from desk.views import mail, people, venues
 
 app_name = "desk"
 venue_pages = [

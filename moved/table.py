@@ -9,6 +9,7 @@ MOVED = {
     # The desk
     "peerlens.desk": "desk",
     "peerlens.desk.forms:errors_shown_on": "venues.forms:errors_shown_on",
+    "peerlens.desk.views.decisions": "desk.meeting.views.decisions",
     "inference.attention": "desk.attention",
     "inference.attention.actions:open_requests_for": "inference.flags.revision_requests:open_requests_for",
     "inference.attention.actions:set_exclusion": "grading.grades:set_exclusion",

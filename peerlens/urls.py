@@ -7,6 +7,7 @@ venue_pages = [
     path("", include("inference.assessment.urls")),
     path("", include("inference.evaluation.urls")),
     path("", include("inference.ranking.urls")),
+    path("", include("desk.meeting.urls")),
     path("", include("desk.exports.urls")),
     path("", include("grading.imports.urls")),
     path("", include("venues.imports.urls")),

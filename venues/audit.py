@@ -1,9 +1,11 @@
+from collections.abc import Mapping
 from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from venues.access import Viewer
+from venues.bulk import insert_rows
 from venues.models import AuditEntry, Paper
 
 Action = AuditEntry.Action
@@ -14,6 +16,12 @@ def record(viewer: Viewer, action: Action, detail: str, paper: Paper | None = No
     AuditEntry.objects.create(
         venue=viewer.venue, actor=viewer.name, action=action, detail=detail, paper=paper
     )
+
+
+def record_for_papers(viewer: Viewer, action: Action, details: Mapping[int, str]) -> None:
+    """`record` for any number of papers, by primary key."""
+    rows = ([viewer.venue.pk, viewer.name, action.value, detail, pk] for pk, detail in details.items())
+    insert_rows(AuditEntry, ["venue", "actor", "action", "detail", "paper"], rows)
 
 
 def entries(viewer: Viewer, words: str = "", action: str = "") -> QuerySet[AuditEntry]:

@@ -1,11 +1,13 @@
 """Setting by hand a value that imports set too. It then stays until the source itself changes it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from venues.access import Viewer
+from venues.bulk import chunks, insert_rows, update_rows
 from venues.models import Edit, Member, Paper, Relation, Role, Venue
 
 
@@ -21,6 +23,29 @@ def set_by_hand(viewer: Viewer, row: Paper | Member, **values: str) -> None:
     for field, value in values.items():
         if value != (stored[field] if stored else ""):
             _record(viewer, subject, field, stored[field] if stored else None, value)
+
+
+@transaction.atomic
+def set_on_papers_by_hand(viewer: Viewer, field: str, values: Mapping[int, str]) -> None:
+    """`set_by_hand` for one field of any number of papers, whose new values are given by primary key."""
+    mark_edited(viewer.venue)
+    now = timezone.now()
+    for some in chunks(values):
+        before = dict(Paper.objects.filter(pk__in=some).values_list("pk", field))
+        changed = [pk for pk in some if values[pk] != before[pk]]
+        edits = Edit.objects.filter(paper__in=changed, member=None, field=field)
+        said = before | dict(edits.values_list("paper_id", "source_said"))
+        edits.delete()
+        insert_rows(
+            Edit,
+            ["venue", "paper", "field", "source_said", "actor", "at"],
+            (
+                [viewer.venue.pk, pk, field, said[pk], viewer.name, now]
+                for pk in changed
+                if values[pk] != said[pk]
+            ),
+        )
+        update_rows(Paper, [field], ([values[pk], pk] for pk in changed))
 
 
 @transaction.atomic

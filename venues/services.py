@@ -47,6 +47,11 @@ def mark_changed(venue: Venue, *parts: Part) -> None:
     venue.save(update_fields=fields)
 
 
+def lock_venue(venue: Venue) -> None:
+    """Inside a transaction, makes the venue's other writers wait until it ends."""
+    Venue.objects.select_for_update(no_key=True).only("pk").get(pk=venue.pk)
+
+
 def reload_for_import(venue: Venue, *, lock: bool = False) -> None:
     """Refuses a venue that is being deleted. Inside a transaction, `lock` makes other writers wait."""
     if venue.pk is None:

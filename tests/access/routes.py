@@ -24,7 +24,7 @@ ROUTES_BY_ROW = {
     "listing": "crowd:hit crowd:study",
     "no route": "api:unknown",
     "opt-out link": "peers:unsubscribe",
-    "paper": "ranking:paper api:paper",
+    "paper": "ranking:paper api:paper meeting:recommend api:recommendation",
     "person": "desk:person api:person api:invite",
     "relation": "desk:remove-relation api:relation",
     "review": "attention:review api:review api:writer api:request-revision",

@@ -2,8 +2,8 @@ from django.contrib import messages
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 
+from desk.meeting.views.saving import save_choices
 from venues import decisions
 from venues.access import Viewer
 from venues.guards import for_chairs
@@ -16,9 +16,11 @@ MEANINGS = [*Paper.Outcome.choices, ("", "Neither")]
 
 @for_chairs
 def decision_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    if request.method == "POST":
-        (_save_meanings if "meanings" in request.POST else _save_decisions)(request, viewer)
+    if "meanings" in request.POST:
+        _save_meanings(request, viewer)
         return redirect(request.get_full_path())
+    if request.method == "POST":
+        return save_choices(request, viewer)
     papers = viewer.papers().filter(paper_matches(request.GET.get("q", "").strip()))
     if "undecided" in request.GET:
         papers = papers.filter(decision="", status=Paper.Status.ACTIVE)
@@ -41,17 +43,3 @@ def _save_meanings(request: HttpRequest, viewer: Viewer) -> None:
         viewer, {label: posted[label] for label in labels if posted.get(label) in dict(MEANINGS)}
     )
     messages.success(request, "The labels' meanings are confirmed.")
-
-
-def _save_decisions(request: HttpRequest, viewer: Viewer) -> None:
-    posted = request.POST.dict()
-    # Only what this chair changed, so that a page left open does not undo a co-chair's work.
-    labels = {
-        int(pk): label
-        for name, label in posted.items()
-        if (pk := name.removeprefix("paper-")).isdecimal()
-        and len(pk) < 19
-        and label != posted.get(f"was-{pk}")
-    }
-    changed = decisions.record_decisions(viewer, labels)
-    messages.success(request, f"Saved {changed} decision{pluralize(changed)}.")

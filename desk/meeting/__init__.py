@@ -1,0 +1,1 @@
+"""From a ranking to decisions: recommendations, clear cases, the agenda and the last check."""
