@@ -107,6 +107,8 @@ MOVED = {
     "venues.signin:request_link": "venues.sign_in_mail:request_link",
     "venues.imports.uploads:basis_of": "venues.imports.service:basis_of",
     "venues.signin:spend": "venues.signin:use_link",
+    "inference.pgpr.encoders:BATCH_TOKENS": "inference.transformer:BATCH_TOKENS",
+    "inference.pgpr.encoders:EncoderUnavailable": "inference.transformer:EncoderUnavailable",
     # No longer used
     "crowd.peers.mail:mail_server": "peerlens.retired:mail_server",
     "crowd.peers.mail:send": "peerlens.retired:send",

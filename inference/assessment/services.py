@@ -19,13 +19,13 @@ from inference.models.assessment import ModelFile
 from inference.models.runs import Run
 from inference.pgpr.agreement import measure_agreement
 from inference.pgpr.data import Floats
-from inference.pgpr.encoders import EncoderUnavailable
 from inference.pgpr.explain import CAUSES, explain
 from inference.pgpr.model import Model, learn_from_decisions
 from inference.pgpr.model_file import Source, TrainedModel
 from inference.pgpr.quality import estimate_quality, overall_quality
 from inference.pgpr.text_quality import TextQuality, learn_text_quality
 from inference.pgpr.vectors import NO_ENCODER
+from inference.transformer import EncoderUnavailable
 from jobs.progress import Progress, silent
 from venues.models import Venue
 

@@ -8,9 +8,10 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from inference.pgpr.encoders import Encoder, EncoderUnavailable
+from inference.pgpr.encoders import Encoder
 from inference.pgpr.text import MAX_SENTENCES, counts, sentence_spans
 from inference.pgpr.vectors import MINILM, EncodedText, Projection
+from inference.transformer import EncoderUnavailable
 
 ODD_TEXTS = [
     "",
