@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import timedelta
 from decimal import Decimal
@@ -14,6 +15,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 from django.db.models import F
+from django.utils import timezone
 
 from crowd import batches, decisions, ledger, syncing, work
 from crowd.channels import channel_of
@@ -24,6 +26,7 @@ from crowd.practice.faults import Faults
 from crowd.practice.server import PracticeMarketplace, in_background
 from crowd.practice.store import Store
 from crowd.rehearsal import SimulatedCrowd
+from crowd.status import status_of
 from grading.grades import usable_grades
 from grading.models import Grade
 from jobs.errors import UserError
@@ -37,9 +40,25 @@ GRADERS = 3
 FAULT_RATE = 0.1
 # Shares of arrivals.
 RETURNS, NEVER_HANDS_IN, NO_WORK, DUPLICATES, BONUSES = 0.04, 0.03, 0.02, 0.2, 0.15
+LEAVES = 0.04  # without a word, so that the time runs out
 BONUS = Decimal("0.35")
 REJECTION = "You handed this in without filling in the form on our site, so there is no work to review. " * 2
 LONGEST_SECONDS = 3600
+
+
+def publish_at_once(chair: Viewer, drafts: list[Batch]) -> Batch:
+    """Publish them all at the same moment, as two chairs might, and return the first that opened."""
+
+    def publish(draft: Batch) -> None:
+        with suppress(UserError):
+            while draft.state == Batch.State.DRAFT:
+                with suppress(MarketError):
+                    batches.publish(chair, draft, cost=channel_of(draft).quote().total, statement="public")
+        connection.close()
+
+    with ThreadPoolExecutor(len(drafts)) as pool:
+        list(pool.map(publish, drafts))
+    return chair.venue.batches.exclude(state=Batch.State.DRAFT).earliest("pk")
 
 
 class DyingWorker(threading.Thread):
@@ -109,7 +128,12 @@ class FaultRun:
         venue = make_venue(simulated=True)
         self.chair = Viewer.operator(venue)
         review_ids = [make_review(make_paper(venue)).pk for _ in range(reviews)]
-        self.batch = batches.create_batch(self.chair, channel, review_ids, graders_per_review=GRADERS)
+        self.drafts = [
+            batches.create_batch(self.chair, channel, review_ids, graders_per_review=GRADERS)
+            for _ in range(2)
+        ]
+        self.batch = self.drafts[0]
+        self.leavers = 0
         self.store = Store(site.home / f"{channel}.sqlite3")
         self.faults = Faults(FAULT_RATE, seed, stall_seconds=settings.MARKETPLACE_TIMEOUT + 0.2)
         self.marketplace = PracticeMarketplace(self.store, self.faults)
@@ -126,14 +150,10 @@ class FaultRun:
 
     def play(self) -> tuple[dict[str, Any], dict[str, int]]:
         """Returns what happened, and the count of each kind of violation."""
-        batch, started = self.batch, time.monotonic()
+        started = time.monotonic()
         with closing(self.store), in_background(self.serve) as url:
             settings.PRACTICE_URL = self.site.env["PEERLENS_PRACTICE_URL"] = url
-            while batch.state == Batch.State.DRAFT:
-                with suppress(MarketError):
-                    batches.publish(
-                        self.chair, batch, cost=channel_of(batch).quote().total, statement="public"
-                    )
+            batch = self.batch = self.worker.batch = publish_at_once(self.chair, self.drafts)
             self.crowd = UnrulyCrowd(batch, self.seed)
             self.worker.start()
             try:
@@ -157,6 +177,8 @@ class FaultRun:
                 with suppress(UserError):  # There may be no review to give.
                     work.advance(assignment)
                 crowd.give_back(assignment)
+            elif luck > 1 - LEAVES or not self.leavers:
+                self.leave(assignment)
             elif luck < RETURNS + NO_WORK:
                 crowd.hand_in(assignment)
             elif not crowd.grade(assignment):
@@ -169,6 +191,20 @@ class FaultRun:
                     crowd.hand_in(assignment)
                 if self.random.random() < BONUSES:
                     self.unrewarded.append(assignment)
+
+    def leave(self, assignment: Assignment) -> None:
+        """Take a review and vanish. The time allowed runs out at once, on both sides."""
+        with suppress(UserError):
+            work.advance(assignment)
+        self.leavers += 1
+        with self.store.transaction():
+            kind, clock = (
+                ("assignment", "deadline") if self.batch.channel == "mturk" else ("submission", "started")
+            )
+            if held := self.store.get(kind, assignment.external_id):
+                self.store.change(held, **{clock: 1})
+        Assignment.objects.filter(pk=assignment.pk).update(deadline=timezone.now())
+        assignment.tasks.exclude(expires_at=None).update(expires_at=timezone.now())
 
     def act_as_the_admin(self) -> None:
         batch = self.batch
@@ -188,6 +224,9 @@ class FaultRun:
             with suppress(UserError):  # A sync may have closed the case meanwhile.
                 if case.kind == Mismatch.Kind.NO_WORK:
                     decisions.decide(self.chair, case.assignment, "reject", REJECTION)
+                elif case.kind == Mismatch.Kind.LISTING and "cannot tell which" in case.detail:
+                    batches.resume(self.chair, batch)
+                    decisions.resolve(self.chair, case, "dismiss")
                 elif case.kind == Mismatch.Kind.BONUS_UNCLEAR:
                     with self.store.transaction():
                         paid = [
@@ -212,6 +251,7 @@ class FaultRun:
             "Calls": faults.calls.total(),
             "Failed or timed out (after taking effect)": f"{faults.injected.total()} ({took_effect})",
             "Worker killed": self.worker.kills,
+            "People who left": self.leavers,
             "Forms sent (twice)": f"{len(self.crowd.sent)} ({self.crowd.duplicates})",
             "Grades (counted)": f"{batch.venue.grades.count()} ({usable_grades(batch.venue).count()})",
             "Payments": dict(Counter(paid["purpose"] for paid in self.store.all("charge"))),
@@ -237,6 +277,8 @@ class FaultRun:
         confirmed = tasks.filter(assignment__in=self.handed_in).select_related("grade")
         counted = Counter(usable_grades(batch.venue).values_list("review", flat=True))
         return {
+            "Overlapping batches opened": batch.venue.batches.exclude(state=Batch.State.DRAFT).count() - 1,
+            "Cents still promised": int(100 * status_of(self.chair, batch).promised),
             "Duplicated HITs or studies": listed.total() - len(listed),
             "Doubled payments": paid.total() - len(paid),
             "Payments missing or not due": len(due ^ paid.keys()),

@@ -1,8 +1,9 @@
-"""A batch on each practice marketplace, while calls fail and the worker process is killed.
+"""A batch on each practice marketplace and on a paid link, while people leave, calls fail and workers die.
 
-    python -m benchmarks.crowd_faults [mturk] [prolific] [--reviews 300] [--seed 0]
+    python -m benchmarks.crowd_faults [mturk] [prolific] [link] [--reviews 300] [--seed 0]
 
-It ends with status 1 if a HIT, study or payment is doubled, a grade is lost, or the books differ.
+Each run starts by publishing two drafts of the same reviews at once. It ends with status 1 if both open, a
+HIT, study or payment is doubled, a grade is lost, money stays promised, or the books differ.
 The seed fixes the faults, the kills and the simulated workers; how the processes interleave still varies.
 Set DATABASE_URL to run on a PostgreSQL server.
 """
@@ -22,7 +23,7 @@ from tests.support.site import Site, scratch_database
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("channels", nargs="*", default=["mturk", "prolific"])
+    parser.add_argument("channels", nargs="*", default=["mturk", "prolific", "link"])
     parser.add_argument("--reviews", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--timeout", type=float, default=0.5, help="seconds that a call may take")
@@ -38,11 +39,16 @@ def main() -> None:
         django.setup()
         call_command("migrate", verbosity=0, skip_checks=True)
         from benchmarks.crowd_fault_run import FaultRun
+        from benchmarks.crowd_link_run import LinkRun
 
         broken = []
         for channel in options.channels:
-            run = FaultRun(site, channel, options.reviews, options.seed, options.calls_a_life)
-            figures, violations = run.play()
+            if channel == "link":
+                figures, violations = LinkRun(options.reviews, options.seed).play()
+            else:
+                figures, violations = FaultRun(
+                    site, channel, options.reviews, options.seed, options.calls_a_life
+                ).play()
             print(f"\n{channel}, simulated workers, seed {options.seed}")
             for name, value in (figures | violations).items():
                 print(f"  {name:<44}{value}")

@@ -10,10 +10,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
-from crowd import ledger, wording
+from crowd import ledger, overlaps, results, wording
 from crowd.channels import channel_class, channel_of
 from crowd.channels.base import Quote
 from crowd.models import Batch, Item
@@ -56,11 +55,7 @@ def passed_over(selection: Selection) -> str:
 
 
 def reviews_out(venue: Venue) -> set[int]:
-    """The reviews that are out for grading. A rehearsal holds none back from real graders."""
-    items = Item.objects.filter(
-        batch__venue=venue, batch__state__in=(State.RUNNING, State.PAUSED), wanted__gt=0
-    )
-    return set(items.filter(batch__rehearsed=False).values_list("review", flat=True))
+    return set(overlaps.items_out(venue).values_list("review", flat=True))
 
 
 def create_batch(
@@ -81,12 +76,14 @@ def create_batch(
         batch.contact = batch.contact or _contact(viewer)
         batch.consent_text = batch.consent_text or wording.CONSENT
     _validate(batch)
-    kind(batch).prepare(practice)
     known = _gold_reviews(viewer, batch, gold or {})
     batch.has_gold = bool(known)
     chosen = [pk for pk in dict.fromkeys(review_ids) if pk not in known]
     if not chosen:
         raise UserError("There are no reviews to grade.")
+    if kind.pays_whole_places:
+        batch.reviews_per_person = min(batch.reviews_per_person, len(chosen) + batch.has_gold)
+    kind(batch).prepare(practice)
     with transaction.atomic():
         batch.save()
         Item.objects.bulk_create(
@@ -103,6 +100,15 @@ def create_batch(
             batch_size=2000,
         )
     return batch
+
+
+@transaction.atomic
+def revise_draft(viewer: Viewer, draft: Batch, review_ids: Sequence[int], **terms: Any) -> Batch:
+    """Give a draft other reviews and terms, which are those of `create_batch`. It keeps its number."""
+    _require(ledger.lock_batch(draft), "edited", State.DRAFT)
+    Batch.objects.filter(pk=draft.pk).delete()
+    terms["name"] = terms.get("name") or draft.name
+    return create_batch(viewer, draft.channel, review_ids, id=draft.pk, **terms)
 
 
 def _contact(viewer: Viewer) -> str:
@@ -144,6 +150,24 @@ def budget_for(batch: Batch, quote: Quote) -> Decimal:
     return batch.budget or ledger.to_cent(quote.total * HEADROOM)
 
 
+def obstacles(viewer: Viewer, draft: Batch, quote: Quote) -> list[str]:
+    """Why a draft cannot be published as it is."""
+    outside, budget = channel_of(draft).outside, budget_for(draft, quote)
+    cost, limit, balance = (
+        ledger.format_amount(amount, quote.currency)
+        for amount in (quote.total, budget, quote.balance or Decimal(0))
+    )
+    found = []
+    if clash := overlaps.overlap(viewer, draft) or (outside and overlaps.graded_meanwhile(viewer, draft)):
+        remedy = "Edit it or draft it again" if outside else "Draft it again"
+        found.append(f"{draft.name} stays a draft. {clash} {remedy}, which leaves those out.")
+    if budget < quote.total:
+        found.append(f"This batch costs {cost}, which is more than its budget of {limit}.")
+    if quote.balance is not None and quote.balance < quote.total:
+        found.append(f"This batch costs {cost}, and the account holds only {balance}.")
+    return found
+
+
 def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), statement: str = "") -> None:
     """Launch a draft. `cost` is the amount that the person saw and agreed to."""
     _require(batch, "published", State.DRAFT)
@@ -158,12 +182,14 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
     total = ledger.format_amount(quote.total, quote.currency)
     if cost != quote.total:
         raise UserError(f"This batch costs {total}. Confirm that amount to publish it.")
-    if budget < quote.total:
-        raise UserError(f"This batch costs {total}, which is more than its budget of {budget}.")
-    if quote.balance is not None and quote.balance < quote.total:
-        raise UserError(f"This batch costs {total}, and the account holds only {quote.balance}.")
     with transaction.atomic():
-        _require(ledger.lock_batch(batch), "published", State.DRAFT)
+        overlaps.lock_venue(batch.venue)
+        held = ledger.lock_batch(batch)
+        _require(held, "published", State.DRAFT)
+        if held.created_at != batch.created_at:
+            raise UserError(f"{batch.name} has just been edited. Check it again.")
+        if problems := obstacles(viewer, batch, quote):
+            raise UserError(" ".join(problems))
         batch.state, batch.published_at = State.RUNNING, timezone.now()
         batch.closes_at = batch.published_at + timedelta(days=batch.days_open)
         batch.budget, batch.confirmed_cost, batch.currency = budget, quote.total, quote.currency
@@ -185,12 +211,20 @@ def pause(viewer: Viewer, batch: Batch) -> None:
     _change(viewer, batch, "paused", [State.RUNNING], state=State.PAUSED, paused_at=timezone.now())
 
 
+@transaction.atomic
 def resume(viewer: Viewer, batch: Batch) -> None:
     """Go on after a pause, or reopen a batch that was done, to replace grades excluded since."""
+    overlaps.lock_venue(batch.venue)
+    if batch.state == State.DONE and channel_of(batch).outside:
+        results.update_places(batch)
+        if clash := overlaps.overlap(viewer, batch):
+            raise UserError(f"{batch.name} cannot be opened again. {clash}")
+    before, since = batch.closes_at, batch.paused_at or timezone.now()
     lost = timezone.now() - batch.paused_at if batch.paused_at else timedelta(0)
     closes_at = max((batch.closes_at or timezone.now()) + lost, timezone.now() + timedelta(days=1))
     changes = {"state": State.RUNNING, "paused_at": None, "closes_at": closes_at}
     _change(viewer, batch, "resumed", [State.PAUSED, State.DONE], **changes)
+    channel_of(batch).follow_deadline(before or since, since)
 
 
 def stop(viewer: Viewer, batch: Batch) -> None:
@@ -202,10 +236,10 @@ def stop(viewer: Viewer, batch: Batch) -> None:
 def extend(viewer: Viewer, batch: Batch, days: int) -> None:
     if not 1 <= days <= 365:
         raise UserError("Extend a batch by 1 to 365 days.")
-    now = timezone.now()
+    now, before = timezone.now(), batch.closes_at
     closes_at = min(max(batch.closes_at or now, now) + timedelta(days=days), now + timedelta(days=365))
     _change(viewer, batch, "extended", [State.RUNNING, State.PAUSED], closes_at=closes_at)
-    batch.links.filter(expires_at__gt=now).update(expires_at=F("expires_at") + timedelta(days=days))
+    channel_of(batch).follow_deadline(before or now, batch.paused_at or now)
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ import re
 from decimal import Decimal
 
 from django.db import models, transaction
+from django.utils import timezone
 
 from crowd import assignments, ledger, mismatches, results
 from crowd.channels import channel_of
@@ -90,6 +91,9 @@ def decide(viewer: Viewer, assignment: Assignment, action: str, reason: str = ""
         f"{action.label}. {assignment.reason if assignment.decision != Decision.APPROVE else ''}".strip()
     )
     mismatches.close_for_work(assignment, f"{viewer.name}: {outcome}"[:300])
+    if action == Action.ASK_RETURN:
+        detail = "Only they can return it. If they do not, pay or reject it."
+        mismatches.about_work(assignment, Kind.RETURN_ASKED, detail, occasion=timezone.now().isoformat())
     _log(viewer, assignment, outcome)
 
 
@@ -105,6 +109,12 @@ def give_bonus(
         raise UserError("A bonus's key has up to 40 letters, digits and hyphens.")
     key = f"bonus-{key or unguessable()}"
     if earlier := assignment.payments.filter(key=key).first():
+        if earlier.amount != amount:
+            given = ledger.format_amount(earlier.amount, channel.batch.currency)
+            raise UserError(
+                f"That key was used for a bonus of {given}, so this one was not given. "
+                "To give another, reload the page or use a new key."
+            )
         return earlier
     if not may_get_bonus(assignment):
         raise UserError("The marketplace pays a bonus only for work that it knows of.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 
-from crowd import batches, wording
+from crowd import batches, overlaps, wording
 from crowd.channels import channel_class
 from crowd.models import Batch
 from inference.selection import Strategy
@@ -21,6 +21,7 @@ SECTIONS = {
     "Quality control": ("gold", "exclude_marked", "doubtful", "stop_at_sd"),
     "What workers see first": ("contact", "consent_text"),
 }
+KEEP = "keep"  # in place of a strategy, when a draft is edited
 QUALIFICATIONS = SECTIONS["Who may take part"]
 NOT_ASKED = {
     "mturk": ("currency", "reviews_per_person"),
@@ -46,7 +47,7 @@ class SelectionForm(forms.Form):
 
     def clean(self) -> dict[str, Any] | None:
         data = self.cleaned_data
-        if data.get("strategy") in (Strategy.ALL, Strategy.PICKED):
+        if data.get("strategy") in (Strategy.ALL, Strategy.PICKED, KEEP):
             data["amount"] = None
         elif not self.has_error("amount") and (
             not data["amount"] or (data.get("unit") == "top" and not data["amount"].is_integer())
@@ -129,10 +130,20 @@ class BatchForm(SelectionForm, forms.ModelForm):
         }
         widgets = {"consent_text": forms.Textarea({"rows": 6})}
 
-    def __init__(self, viewer: Viewer, channel: str, data: Any = None) -> None:
+    def __init__(self, viewer: Viewer, channel: str, data: Any = None, draft: Batch | None = None) -> None:
+        self.draft = draft
         self.viewer, self.channel, kind = viewer, channel, channel_class(channel)
-        initial = {"contact": viewer.member.email if viewer.member else "", "consent_text": wording.CONSENT}
-        super().__init__(data, initial=initial | kind.defaults | {"practice": not kind.can_go_live()})
+        initial: dict[str, Any] = {
+            "contact": viewer.member.email if viewer.member else "",
+            "consent_text": wording.CONSENT,
+        }
+        initial = initial | kind.defaults | {"practice": not kind.can_go_live()}
+        super().__init__(data, initial=initial | (_terms_of(viewer, draft) if draft else {}))
+        if draft:
+            self.fields["strategy"] = forms.ChoiceField(
+                label="Reviews",
+                choices=[(KEEP, "The same, less any that others now grade"), *Strategy.choices],
+            )
         self.fields["name"].required = False
         if not kind.can_go_live():
             self.fields["practice"].disabled = True
@@ -149,13 +160,43 @@ class BatchForm(SelectionForm, forms.ModelForm):
         terms = self.other_terms()
         options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})
         gold = gold_grades(terms.pop("gold").splitlines())
-        selection = batches.choose_reviews(
-            self.viewer, enough=terms["graders_per_review"], **self.selection()
-        )
-        self.passed_over = batches.passed_over(selection)
-        return batches.create_batch(
-            self.viewer, self.channel, selection.review_ids, gold=gold, options=options, **terms
-        )
+        terms |= {"gold": gold, "options": options}
+        if self.draft and self.cleaned_data["strategy"] == KEEP:
+            reviews = overlaps.still_to_grade(self.draft)
+            fewer = len(reviews) < self.draft.items.filter(gold=None).count()
+            self.passed_over = (
+                "Reviews that others now grade, or have graded, were left out." if fewer else ""
+            )
+        else:
+            selection = batches.choose_reviews(
+                self.viewer, enough=terms["graders_per_review"], **self.selection()
+            )
+            reviews, self.passed_over = list(selection.review_ids), batches.passed_over(selection)
+        if self.draft:
+            return batches.revise_draft(self.viewer, self.draft, reviews, **terms)
+        return batches.create_batch(self.viewer, self.channel, reviews, **terms)
+
+
+def _terms_of(viewer: Viewer, draft: Batch) -> dict[str, Any]:
+    """A draft as `BatchForm` shows it."""
+    gold = draft.items.exclude(gold=None)
+    if gold.filter(review__in=viewer.hidden_grade_review_ids).exists():
+        raise UserError("One of this draft's gold reviews is hidden from you, so another chair must edit it.")
+    options = {
+        name: ", ".join(value) if isinstance(value, list) else value for name, value in draft.options.items()
+    }
+    return (
+        forms.model_to_dict(draft, BatchForm.Meta.fields)
+        | options
+        | {
+            "strategy": KEEP,
+            "budget": draft.budget or None,
+            "practice": not draft.endpoint,
+            "gold": "\n".join(
+                f"{name}={grade:g}" for name, grade in gold.values_list("review__external_id", "gold")
+            ),
+        }
+    )
 
 
 def qualifications(given: dict[str, Any]) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def _start(kind: str, verb: str, viewer: Viewer, batch: Batch) -> Job:
 @handles("sync_batch", Lane.QUICK)
 def sync_batch(job: Job, progress: Progress) -> Outcome:
     batch = Batch.objects.get(pk=job.params["batch"])
-    # A draft's budget can be changed, and its channel has nothing to hear yet.
+    # A draft's terms can be changed, and its channel has nothing to hear yet.
     report = syncing.SyncReport() if batch.state == Batch.State.DRAFT else syncing.sync(batch, progress)
     if report.errors:
         raise UserError(f"{report.errors[0]} Nothing is lost: the batch is synced again every minute.")
@@ -55,7 +55,7 @@ def _page(batch: Batch) -> str:
 
 @every_minute
 def sync_due_batches() -> None:
-    for batch in syncing.due():
+    for batch in dict.fromkeys([*syncing.due(), *syncing.overtaken()]):
         try:
             syncing.sync(batch, wait=False)
         except Exception:

@@ -32,7 +32,7 @@ def _claim_a_free_place(assignment: Assignment, expires_at: datetime) -> Task | 
 
 def unseen_by(assignment: Assignment) -> QuerySet[Item]:
     seen = Task.objects.filter(grader=assignment.grader_id).values("item__review")
-    return Item.objects.filter(~Q(review__in=seen), batch=assignment.batch_id)
+    return Item.objects.filter(~Q(review__in=seen), batch=assignment.batch_id, review__removed=False)
 
 
 def retake(task: Task) -> bool:

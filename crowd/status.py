@@ -4,18 +4,25 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 
 from crowd import ledger, mismatches
 from crowd.channels import channel_of
 from crowd.channels.base import Channel
 from crowd.models import Batch, Item, Task
+from crowd.results import SIMULATED
 from crowd.tallies import tally
 from crowd.visibility import visible_items, visible_mismatches, visible_tasks
 from inference.metrics import krippendorff_alpha
 from venues.access import Viewer
 
 COUNTED = Q(holds_place=True, state=Task.State.RECORDED)
+# Places follow edits, removals and exclusions only at the next sync.
+STANDING = Q(
+    grade__text=F("item__review__text"),
+    grade__excluded_reason__in=("", SIMULATED),
+    item__review__removed=False,
+)
 
 
 @dataclass(frozen=True)
@@ -64,12 +71,12 @@ def status_of(viewer: Viewer, batch: Batch) -> Status:
     tasks = visible_tasks(viewer).filter(batch=batch, item__gold=None)
     totals = items.aggregate(
         reviews=Count("pk"),
-        open=Sum("wanted", filter=Q(closed=False), default=0),
-        closed=Count("pk", filter=Q(closed=True)),
+        open=Sum("wanted", filter=Q(closed=False, review__removed=False), default=0),
+        closed=Count("pk", filter=Q(closed=True, review__removed=False)),
     )
     counts = tasks.aggregate(
-        counted=Count("pk", filter=COUNTED),
-        counted_on_closed=Count("pk", filter=COUNTED & Q(item__closed=True)),
+        counted=Count("pk", filter=COUNTED & STANDING),
+        counted_on_closed=Count("pk", filter=COUNTED & STANDING & Q(item__closed=True)),
         under_way=Count(
             "pk",
             filter=Q(state__in=(Task.State.OPEN, Task.State.ANSWERED))
@@ -78,7 +85,7 @@ def status_of(viewer: Viewer, batch: Batch) -> Status:
                 | Q(assignment__listing__item__isnull=False, assignment__state__in=("working", "finished"))
             ),
         ),
-        left_out=Count("pk", filter=Q(state=Task.State.RECORDED, holds_place=False)),
+        recorded=Count("pk", filter=Q(state=Task.State.RECORDED)),
         graders=Count("grader", filter=Q(state=Task.State.RECORDED), distinct=True),
     )
     seconds = _median_seconds(tasks)
@@ -87,6 +94,7 @@ def status_of(viewer: Viewer, batch: Batch) -> Status:
     return Status(
         reviews=totals["reviews"],
         wanted=wanted,
+        left_out=counts.pop("recorded") - counts["counted"],
         closed_early=totals["closed"],
         spent=spent,
         promised=batch.budget - room - spent,
@@ -95,7 +103,7 @@ def status_of(viewer: Viewer, batch: Batch) -> Status:
         hourly_pay=ledger.to_cent(batch.reward * 3600 / Decimal(seconds))
         if seconds and batch.reward
         else None,
-        agreement=agreement(tasks.filter(COUNTED)),
+        agreement=agreement(tasks.filter(COUNTED & STANDING)),
         cases=mismatches.waiting(batch).filter(pk__in=visible_mismatches(viewer, batch)).count(),
         warnings=channel.warnings() + _obstacles(channel, room, wanted - counts["counted"]),
         **counts,
@@ -108,7 +116,7 @@ def _obstacles(channel: Channel, room: Decimal, missing: int) -> list[str]:
         return []
     if not channel.is_open:
         return ["Its time is up and grades are missing. Extend it or stop it."]
-    if room < channel.place_cost():
+    if room < channel.place_cost() and channel.lacks_places():
         return ["The budget has no room for another place, so work that is left out will not be replaced."]
     return []
 

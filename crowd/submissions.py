@@ -42,11 +42,23 @@ def record_submission(channel: ProofChecker, listing: Listing, submission: Submi
     assignment = assignments.lock(assignment)
     if submission.state in HANDED_IN and assignment.state not in HANDED_IN:
         mismatches.close_for_work(assignment, "It was handed in after all.")
+        paid_by_bonus = assignment.state in (State.LAPSED, State.RETURNED) and _has_bonus(assignment)
         assignment.state, assignment.pays_itself_at = State.SUBMITTED, submission.pays_itself_at
-        _check_and_record(channel, assignment, submission.proof)
+        if paid_by_bonus:
+            detail = "Paying now would pay for the same work twice. Ask for a return, or pay all the same."
+            mismatches.about_work(assignment, Kind.PAID_BY_BONUS, detail, occasion=timezone.now().isoformat())
+        else:
+            _check_and_record(channel, assignment, submission.proof)
         assignment.save(update_fields=["state", "pays_itself_at", "decision"])
+    elif submission.pays_itself_at and not assignment.pays_itself_at:
+        # Handed in and taken back between two syncs. It filled a place for a while, which may pause a study.
+        Assignment.objects.filter(pk=assignment.pk).update(pays_itself_at=submission.pays_itself_at)
     if submission.state != assignment.state:
         apply_state(assignment, submission.state)
+
+
+def _has_bonus(assignment: Assignment) -> bool:
+    return ledger.payments(assignment.batch).filter(assignment=assignment, kind=Payment.Kind.BONUS).exists()
 
 
 def _check_and_record(channel: ProofChecker, assignment: Assignment, proof: str) -> None:
@@ -78,7 +90,9 @@ def apply_state(assignment: Assignment, state: State) -> None:
             results.undo_rejection(assignment)
     elif state != State.SUBMITTED:
         ledger.cancel_reward(assignment)
-        results.take_out(assignment, rejected=state == State.REJECTED)
+        # Work that a bonus paid for still counts when its grader returns the second claim.
+        if state == State.REJECTED or not assignment.mismatches.filter(kind=Kind.PAID_BY_BONUS).exists():
+            results.take_out(assignment, rejected=state == State.REJECTED)
     if state != State.SUBMITTED:
         mismatches.close_for_work(assignment, f"The marketplace says: {State(state).label.lower()}.")
     assignment.state, assignment.decision = state, ""

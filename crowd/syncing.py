@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from crowd import leases, results
 from crowd.channels import channel_of
 from crowd.models import Assignment, Batch, Listing, Payment, Task
 from crowd.stopping import close_well_known_reviews
+from grading.models import Grade
 from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 
@@ -61,3 +62,13 @@ def due() -> QuerySet[Batch]:
     )
     under_way = Q(state__in=(Batch.State.RUNNING, Batch.State.PAUSED))
     return Batch.objects.filter(under_way | Exists(listed) | Exists(decided) | Exists(unpaid), restored=False)
+
+
+def overtaken() -> QuerySet[Batch]:
+    """Outsiders' batches that have ended, and whose places an import or a chair has outdated since."""
+    regraded = Grade.objects.filter(
+        venue=OuterRef("venue"), changed_at__gt=OuterRef("synced_at"), tasks__batch=OuterRef("pk")
+    )
+    imported = Q(venue__changed_at__gt=F("synced_at")) | Q(venue__texts_changed_at__gt=F("synced_at"))
+    ended = Batch.objects.filter(state__in=(Batch.State.DONE, Batch.State.STOPPED), restored=False)
+    return ended.exclude(channel="peers").filter(imported | Exists(regraded))

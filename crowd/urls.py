@@ -7,6 +7,7 @@ app_name = "crowd"
 of_a_batch = [
     path("", batch.page, name="batch"),
     path("publish/", launch.publish, name="publish"),
+    path("edit/", launch.edit, name="edit"),
     path("discard/", launch.discard, name="discard"),
     path("control/", batch.control, name="control"),
     path("work/", pay.work_list, name="work"),

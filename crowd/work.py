@@ -1,5 +1,6 @@
 """An outsider's way through an assignment: consent, grade review after review, finish."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -34,31 +35,93 @@ def may_read(assignment: Assignment) -> bool:
 
 def advance(assignment: Assignment) -> Task | None:
     """The task to work on: the open one, or else the next."""
-    assignment.refresh_from_db(fields=["state", "graded", "skipped", "finished_at"])
-    return assignment.tasks.filter(state=Task.State.OPEN).first() or hand_out(assignment)
+    assignment.refresh_from_db(fields=["state", "graded", "skipped", "finished_at", "stopped_early"])
+    task = assignment.tasks.filter(state=Task.State.OPEN).select_related("item__review").first()
+    return task if task and keeps(assignment, task) else hand_out(assignment)
+
+
+def keeps(assignment: Assignment, task: Task) -> bool:
+    """Whether an open task is still this person's to do. If not, it is taken from them."""
+    removed, link_closed = task.item.review.removed, assignment.link is not None and not may_read(assignment)
+    if removed and _is_one_review(assignment):
+        raise UserError(
+            "This review has been withdrawn, so there is nothing to grade. Please return the HIT."
+        )
+    if not (removed or link_closed) and channel_of(assignment.batch).renew(task):
+        return True
+    _give_up(assignment, task)
+    return False
 
 
 def hand_out(assignment: Assignment) -> Task | None:
-    """A new task, for someone who has no open one. With none to give, the assignment is finished."""
-    if assignment.finished_at:
+    """A new task, for someone who has no open one. With none to give, the assignment is finished.
+
+    On a link, running out of reviews is not final: a place may have freed up by the next visit.
+    """
+    if assignment.finished_at and (assignment.stopped_early or not may_go_on(assignment)):
         return None
     if assignment.graded < assignment.batch.reviews_per_person:
-        if assignment.state != Assignment.State.WORKING:
+        if assignment.state != Assignment.State.WORKING and not assignment.link_id:
             raise UserError("This assignment has ended on the marketplace. What you sent is saved.")
         try:
-            if task := channel_of(assignment.batch).next_task(assignment):
-                return task
+            with transaction.atomic() if assignment.finished_at else nullcontext():
+                if task := channel_of(assignment.batch).next_task(assignment):
+                    if assignment.finished_at:
+                        _set(assignment, finished_at=None, state=Assignment.State.WORKING)
+                    return task
         except IntegrityError:  # Another tab was quicker.
             return advance(assignment)
     if not assignment.graded:
-        raise UserError(
-            "There is no review left for you to grade. If you came from a marketplace, return the task."
+        if assignment.link and not assignment.link.is_live:
+            raise UserError("This link has been withdrawn or has expired.")
+        later = (
+            "One may free up, so try this page again later." if assignment.link else "Please return the task."
         )
-    assignment.finished_at = timezone.now()
-    rows = Assignment.objects.filter(pk=assignment.pk)
-    rows.update(finished_at=assignment.finished_at)
-    rows.filter(state=Assignment.State.WORKING).update(state=Assignment.State.FINISHED)
+        raise UserError(f"There is no review left for you to grade. {later}")
+    _finish(assignment)
     return None
+
+
+def may_finish_now(assignment: Assignment) -> bool:
+    """Only a link pays by the review. A marketplace's place is all or nothing."""
+    return assignment.link_id is not None and assignment.graded > 0
+
+
+@transaction.atomic
+def finish_now(assignment: Assignment) -> None:
+    """Stop before the end, give back the review in hand, and get the completion code."""
+    if not may_finish_now(assignment):
+        raise UserError("You can finish early only on a link, and once you have sent a grade.")
+    for task in assignment.tasks.filter(state=Task.State.OPEN):
+        _give_up(assignment, task)
+    _set(assignment, stopped_early=True)
+    _finish(assignment)
+
+
+def may_go_on(assignment: Assignment) -> bool:
+    """Finishing gives a review back, so going on afterwards is held to the limit on skips."""
+    link, batch = assignment.link, assignment.batch
+    if not (
+        link and link.is_live and channel_of(batch).is_open and assignment.graded < batch.reviews_per_person
+    ):
+        return False
+    return not assignment.stopped_early or assignment.skipped <= MOST_SKIPS
+
+
+def go_on(assignment: Assignment) -> None:
+    if may_go_on(assignment):
+        _set(assignment, stopped_early=False)
+
+
+def _finish(assignment: Assignment) -> None:
+    _set(assignment, finished_at=assignment.finished_at or timezone.now())
+    working = Assignment.objects.filter(pk=assignment.pk, state=Assignment.State.WORKING)
+    working.update(state=Assignment.State.FINISHED)
+
+
+def _set(assignment: Assignment, **fields: object) -> None:
+    Assignment.objects.filter(pk=assignment.pk).update(**fields)
+    vars(assignment).update(fields)
 
 
 def draft_key(task: Task) -> str:
@@ -66,7 +129,9 @@ def draft_key(task: Task) -> str:
 
 
 def submit(assignment: Assignment, task: Task, form: GradeForm) -> bool:
-    """Keep a valid form, however late it is. False if the task was answered before, which changes nothing."""
+    """Keep a valid form, even a late one. False if the task was answered before, which changes nothing."""
+    if assignment.link and not may_read(assignment):
+        raise UserError("This link has been withdrawn or has expired, so this grade cannot be taken.")
     seconds = (timezone.now() - task.leased_at).total_seconds()
     answered = {
         "state": Task.State.ANSWERED,
@@ -78,6 +143,7 @@ def submit(assignment: Assignment, task: Task, form: GradeForm) -> bool:
     }
     still_open = Task.objects.filter(pk=task.pk, state=Task.State.OPEN)
     with transaction.atomic():
+        channel_of(assignment.batch).require_payable(task)
         # The assignment's row is taken before the task's, in the same order as a sync takes them.
         if not _close_turn(assignment, task, graded=1):
             return False
@@ -95,18 +161,26 @@ def submit(assignment: Assignment, task: Task, form: GradeForm) -> bool:
 
 def may_skip(assignment: Assignment) -> bool:
     """A HIT is one review, so it is returned instead."""
-    one_review = assignment.listing is not None and assignment.listing.item_id is not None
-    return not one_review and assignment.skipped < MOST_SKIPS
+    return not _is_one_review(assignment) and assignment.skipped < MOST_SKIPS
 
 
-@transaction.atomic
+def _is_one_review(assignment: Assignment) -> bool:
+    return assignment.listing is not None and assignment.listing.item_id is not None
+
+
 def skip(assignment: Assignment, task: Task) -> None:
     if not may_skip(assignment):
         raise UserError("You cannot skip any more reviews.")
+    _give_up(assignment, task)
+
+
+@transaction.atomic
+def _give_up(assignment: Assignment, task: Task) -> None:
     if _close_turn(assignment, task, skipped=1):
         tasks = Task.objects.filter(pk=task.pk)
         tasks.update(state=Task.State.SKIPPED)
         leases.release(tasks)
+        discard_draft(assignment.batch.venue, draft_key(task))
 
 
 def _close_turn(assignment: Assignment, task: Task, graded: int = 0, skipped: int = 0) -> bool:

@@ -7,6 +7,8 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from crowd.channels import channel_of
+from crowd.channels.link import OpenLink
+from crowd.ledger import format_amount
 from crowd.models import Task
 from crowd.syncing import due
 from grading.wording import rubric_for, store_wording
@@ -77,6 +79,15 @@ def require_nothing_owed(venue: Venue) -> None:
             raise UserError(
                 f"{batch.name} is still open, or has work to collect or pay. Stop and sync it first."
             )
+    for batch in venue.batches.filter(channel="link", restored=False):
+        channel = OpenLink(batch)
+        if owed := channel.owed():
+            raise UserError(
+                f"{format_amount(owed, batch.currency)} is still owed to the participants of {batch.name}, "
+                "and the list would be lost. Pay them, and record that on the batch's page."
+            )
+        if channel.reserved():
+            raise UserError(f"Someone is still at work on {batch.name}, and will be owed for it.")
 
 
 def delete_venue(venue: Venue, progress: Progress = silent) -> None:

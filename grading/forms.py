@@ -19,6 +19,9 @@ class GradeForm(forms.Form):
     """Rendered by `grading/form.html`, which also shows any fields that a subclass adds."""
 
     use_required_attribute = False
+    # Set by grading.drafts: the draft that the form shows, and whether a newer one kept it from being saved.
+    draft_stamp = ""
+    overtaken = False
     text_digest = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(

@@ -29,6 +29,10 @@ class Answers:
     attention_passed: bool | None = None
 
 
+def answers_of(grade: Grade) -> Answers:
+    return Answers(grade.ratings, grade.quotes, grade.feedback, grade.attention_passed)
+
+
 def grader_for(venue: Venue, external_id: str, source: str) -> Grader:
     return Grader.objects.get_or_create(venue=venue, external_id=external_id, defaults={"source": source})[0]
 

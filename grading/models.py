@@ -65,6 +65,7 @@ class Draft(models.Model):
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="+")
     key = models.CharField(max_length=255)
     data = models.JSONField()
+    stamp = models.CharField(max_length=50, blank=True, help_text="The page that saved it, and which save.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["venue", "key"], name="one_draft_per_key")]

@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from tests.support.needs import SHARED, missing
 
-pytest_plugins = ["tests.support.browser", "tests.support.site", "tests.support.smtp"]
+pytest_plugins = ["tests.support.browser", "tests.support.clock", "tests.support.site", "tests.support.smtp"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

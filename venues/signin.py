@@ -13,6 +13,7 @@ from venues.models import Account, Member, SignInLink
 from venues.services import clean_email
 
 INVITATION_LIFE = timedelta(days=14)
+SECOND_TAP = timedelta(minutes=1)
 
 
 def account_for(email: str) -> Account:
@@ -51,9 +52,13 @@ def is_live(link: SignInLink) -> bool:
     return link.used_at is None and link.expires_at > timezone.now()
 
 
-def use_link(link: SignInLink) -> bool:
-    now = timezone.now()
-    return bool(SignInLink.objects.filter(pk=link.pk, used_at=None, expires_at__gt=now).update(used_at=now))
+def use_link(link: SignInLink, browser: str = "") -> bool:
+    """Spend the link. One `browser` may repeat that at once, as a second tap loses the first reply."""
+    now, user = timezone.now(), _hash(browser) if browser else ""
+    row = SignInLink.objects.filter(pk=link.pk)
+    if row.filter(used_at=None, expires_at__gt=now).update(used_at=now, used_by=user):
+        return True
+    return bool(user) and row.filter(used_by=user, used_at__gt=now - SECOND_TAP).exists()
 
 
 def _hash(token: str) -> str:

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+from django.db.models import F
 from django.utils import timezone
 
 from crowd import leases, ledger
@@ -43,6 +44,8 @@ class Channel(ABC):
     outside = True
     # Whether it runs on a marketplace, real or practice.
     has_marketplace = False
+    # Whether a person earns the same however few reviews there turn out to be.
+    pays_whole_places = False
     # Terms that differ from the model's defaults.
     defaults: dict[str, Any] = {}
     # A channel with pages of its own names their routes.
@@ -83,6 +86,9 @@ class Channel(ABC):
         """Second half: put out the work that is still wanted, and take back the rest."""
         return []
 
+    def follow_deadline(self, before: datetime, since: datetime) -> None:  # noqa: B027
+        """Called when the deadline has moved from `before`. Nobody has been let in since `since`."""
+
     def warnings(self) -> list[str]:
         """What the admin should know about a published batch."""
         return []
@@ -103,6 +109,10 @@ class Channel(ABC):
         if amount > (room := self.room()):
             needed, left = (ledger.format_amount(value, self.batch.currency) for value in (amount, room))
             raise UserError(f"That costs {needed}, and the budget has {left} left. Raise the budget first.")
+
+    def lacks_places(self) -> bool:
+        """Whether grades are missing that no place on offer or under way will bring."""
+        return self.batch.items.filter(closed=False, taken__lt=F("wanted")).exists()
 
     def place_cost(self) -> Decimal:
         """The least that more work can cost."""
@@ -137,6 +147,13 @@ class Channel(ABC):
     def ending(self, assignment: Assignment) -> dict[str, str]:
         """What the last page offers: a `code`, a `return_url`, or a `receipt` to post to a `submit_url`."""
         return {}
+
+    def renew(self, task: Task) -> bool:
+        """Someone opens the task that they hold. False if it is no longer theirs to do."""
+        return True
+
+    def require_payable(self, task: Task) -> None:  # noqa: B027
+        """Called in the transaction that keeps a task's answers. It refuses work that cannot be paid."""
 
     def next_task(self, assignment: Assignment) -> Task | None:
         """An outsider's next review: a gold one first, if the batch has any."""

@@ -110,6 +110,13 @@ class MTurk(Marketplace):
             if needed > 0:
                 room -= self._add_places(item, hits[item.pk], needed, room)
 
+    def lacks_places(self) -> bool:
+        on_offer: defaultdict[int | None, int] = defaultdict(int)
+        for hit in self.listings():
+            on_offer[hit.item_id] += hit.places - hit.used
+        items = self.batch.items.filter(closed=False).values_list("pk", "wanted", "taken")
+        return any(wanted - taken > on_offer[pk] for pk, wanted, taken in items)
+
     def _add_places(self, item: Item, hits: list[Listing], needed: int, room: Decimal) -> Decimal:
         """Add as many of the needed places as fit, and return their cost."""
         hit = hits[-1] if hits else None
@@ -285,6 +292,8 @@ class MTurk(Marketplace):
         if listing.settled and not turns.exists():
             raise UserError("This HIT is closed.")
         assert listing.item
+        if listing.item.review.removed and not turns.exists():
+            raise UserError("This review has been withdrawn. Please return the HIT.")
         done = Task.objects.filter(item__review=listing.item.review_id, state=Task.State.RECORDED)
         if not turns.exists() and done.filter(assignment__worker=worker).exists():
             raise UserError("You have graded this review before. Please return the HIT.")

@@ -44,6 +44,8 @@ ACTIONS = {
     Mode.PAUSED: {"ACTIVE": "PAUSE"},
     Mode.CLOSED: {"ACTIVE": "STOP", "PAUSED": "STOP"},
 }
+HALTED = ("PAUSED", "AWAITING REVIEW", "COMPLETED")
+FREEING = (State.RETURNED, State.REJECTED)
 APPROVAL_DELAY = timedelta(days=21)
 
 
@@ -53,6 +55,7 @@ class Prolific(Marketplace):
     defaults = {"reward": Decimal("1.80"), "reviews_per_person": 3}
     consuming = (State.SUBMITTED, State.APPROVED)
     can_ask_return = True
+    pays_whole_places = True
     vouches_on_arrival = True
 
     @classmethod
@@ -137,6 +140,9 @@ class Prolific(Marketplace):
         each = self.batch.reviews_per_person - self.batch.has_gold
         return max([math.ceil(sum(missing) / each), *missing])
 
+    def lacks_places(self) -> bool:
+        return self._places_needed() > sum(study.places - study.used for study in self.listings())
+
     def plan(self) -> None:
         study: Any = self.listings().first()
         if study is None:
@@ -164,35 +170,65 @@ class Prolific(Marketplace):
         if places > listing.places:
             self._differs(listing, f"has {places} places, not {listing.places}")
         if mode is Mode.OPEN:
-            if was_open(listing) and study["status"] in ("PAUSED", "COMPLETED") and listing.used < places:
-                self._follow_halt(listing, study["status"])
-                return
-            if places < listing.places:
-                study = self.client.send("PATCH", path, {"total_available_places": listing.places})
-            if listing.used >= listing.places:
-                return
-            if study["status"] == "COMPLETED":
-                raise Refused(
-                    "The study was stopped on Prolific, for good. Stop this batch and start another."
-                )
+            self._keep_open(listing, study)
         elif study["status"] == "PUBLISHING":
             raise Throttled("Prolific is still publishing the study.")
-        if action := ACTIONS[mode].get(study["status"]):
+        else:
+            self._transition(listing, study["status"], mode)
+
+    def _keep_open(self, listing: Any, study: dict[str, Any]) -> None:
+        """Start the study if it has halted by itself or at our word. A person's halt is left to a person."""
+        status, places, used = study["status"], study["total_available_places"], listing.used
+        ever_handed_in = listing.assignments.exclude(pays_itself_at=None)
+        freed = ever_handed_in.filter(state__in=FREEING).count()
+        if status in HALTED:
+            # Read after the status, which may rest on work that came since this sync collected.
+            found = self.list_submissions(listing)
+            used = sum(each.state in self.consuming for each in found)
+            freed = sum(each.state in FREEING and each.pays_itself_at is not None for each in found)
+            if was_open(listing) and (
+                how := prolific_rules.halt(status, places, used, freed - listing.freed)
+            ):
+                self._follow_halt(listing, how)
+                return
+        if places < listing.places or (status in HALTED and used < places):
+            # If we die between the next calls, the halt that is left must be known as ours to end.
+            listing.offered = ""
+        listing.freed = freed
+        listing.save(update_fields=["offered", "freed"])
+        try:
+            if places < listing.places:
+                more = {"total_available_places": listing.places}
+                status = self.client.send("PATCH", f"studies/{listing.external_id}/", more)["status"]
+            if used < listing.places:
+                if status == "COMPLETED":
+                    raise Refused("It has ended there for good.")
+                self._transition(listing, status, Mode.OPEN)
+        except Refused as refusal:
+            if status not in ("AWAITING REVIEW", "COMPLETED") or refusal.not_found:
+                raise
+            self._follow_halt(listing, f"would not start again, and may have been stopped ({refusal})")
+
+    def _transition(self, listing: Listing, status: str, mode: Mode) -> None:
+        path = f"studies/{listing.external_id}/"
+        if action := ACTIONS[mode].get(status):
             try:
                 self.client.send("POST", f"{path}transition/", {"action": action})
             except Refused:
-                if self.client.get(path)["status"] == study["status"]:
+                if self.client.get(path)["status"] == status:
                     raise
 
-    def _follow_halt(self, listing: Listing, status: str) -> None:
-        """Someone halted the study on Prolific, perhaps for good reason, so the batch pauses too."""
+    def _follow_halt(self, listing: Listing, how: str) -> None:
+        """Someone may have halted the study on Prolific for good reason, so the batch pauses too."""
         now = timezone.now()
         running = Batch.objects.filter(pk=self.batch.pk, state=Batch.State.RUNNING)
         running.update(state=Batch.State.PAUSED, paused_at=now)
         self.batch.refresh_from_db()
-        self._differs(
-            listing, f"was {status.lower()} on Prolific by {now:%H:%M on %d %b}, so the batch is paused"
+        detail = (
+            f"Study {listing.external_id} {how}. The batch has been paused since {now:%H:%M on %d %b}. "
+            "Resume it to fill the places that are left. If the study was stopped, stop this batch too."
         )
+        mismatches.about_batch(self.batch, Mismatch.Kind.LISTING, f"{listing.pk} halted {now}", detail)
 
     def _differs(self, listing: Listing, how: str) -> None:
         detail = f"Study {listing.external_id} {how}."

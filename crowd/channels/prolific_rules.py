@@ -80,6 +80,22 @@ def pay_warnings(hourly: Decimal, currency: str, basis: str) -> list[str]:
     ]
 
 
+def halt(status: str, places: int, used: int, newly_freed: int) -> str:
+    """How a person halted a study that we left open, or may have. Empty if it halted by itself.
+
+    A study that fills awaits review, and then pauses itself if a hand-in is returned or rejected. A study
+    that is stopped with unreviewed work also awaits review, though it has places left.
+    """
+    if used >= places:
+        return ""
+    if status == "PAUSED" and used + newly_freed == places:
+        return ""
+    halted = "paused" if status == "PAUSED" else "stopped"
+    if used + newly_freed < places:
+        return f"was {halted} on Prolific"
+    return f"was either {halted} on Prolific, or filled up and then lost a submission; we cannot tell which"
+
+
 def times_taken(batch: Batch) -> list[float]:
     spans = batch.assignments.values_list("started_at", "finished_at")
     return [(end - start).total_seconds() for start, end in spans if end]

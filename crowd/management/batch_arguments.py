@@ -7,6 +7,7 @@ from crowd.channels import CHANNELS, channel_class
 from crowd.decisions import Action, Answer
 from crowd.forms import amount_in
 from crowd.models import Batch
+from crowd.peers.passing_on import When
 from inference.selection import Strategy
 from jobs.commands import positive_int
 from jobs.errors import UserError
@@ -82,6 +83,14 @@ def add_actions(parser: ArgumentParser) -> None:
     action("stop", "offer no more work, or discard a draft")
     action("extend", "keep a batch open longer").add_argument("--days", type=positive_int, required=True)
     action("budget", "change the hard budget").add_argument("amount", type=amount)
+    pass_on = action("pass-on", "offer a committee batch's reviews that lack a grader to the whole committee")
+    pass_on.add_argument(
+        "--when",
+        choices=list(When),
+        default=When.ONCE,
+        help="`always` also passes on later ones (default once)",
+    )
+    pass_on.add_argument("--per-person", type=positive_int, help="raise the cap on reviews a person")
     rehearse = action("rehearse", "let simulated workers do a practice batch")
     rehearse.add_argument("--seed", type=int, default=0)
     rehearse.add_argument("--limit", type=positive_int, help="stop after this many places")

@@ -49,6 +49,8 @@ class Mismatch(models.Model):
         WRONG_CODE = "wrong_code", "Finished with a wrong completion code"
         NOT_HANDED_IN = "not_handed_in", "Graded here, but not handed in there"
         DOUBTFUL = "doubtful", "Doubtful work, held for a decision"
+        PAID_BY_BONUS = "paid_by_bonus", "Handed in after it was paid by bonus"
+        RETURN_ASKED = "return_asked", "Asked for a return, and not yet returned"
         DECIDED_ELSEWHERE = "decided_elsewhere", "Decided on the marketplace, not here"
         REFUSED = "refused", "The marketplace refused a decision"
         BONUS_UNCLEAR = "bonus_unclear", "A bonus may or may not have been paid"

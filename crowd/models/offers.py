@@ -24,6 +24,9 @@ class Listing(models.Model):
     offered = models.CharField(
         max_length=80, blank=True, help_text="The offer that the marketplace confirmed."
     )
+    freed = models.PositiveIntegerField(
+        default=0, help_text="Hand-ins that had been returned or rejected when a study was last seen active."
+    )
     settled = models.BooleanField(default=False, help_text="Nothing can change until the offer does.")
     retired = models.BooleanField(default=False, help_text="Settled for good; unused places cost nothing.")
 

@@ -12,6 +12,7 @@ class SyncState(models.Model):
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="+")
     reminded_at = models.DateTimeField(null=True, help_text="Whoever is late and was mailed before is due.")
     settled_for = models.CharField(max_length=32, blank=True, help_text="A digest of people and conflicts.")
+    pass_on_once = models.BooleanField(default=False, help_text="The next sync asks the wider committee.")
 
 
 class Invitation(models.Model):
@@ -20,6 +21,7 @@ class Invitation(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="invitations")
     member = models.ForeignKey("venues.Member", models.CASCADE, related_name="+")
     address = models.CharField(max_length=254)
+    invited_at = models.DateTimeField(default=timezone.now, help_text="Tasks told of later came as news.")
     mailed_at = models.DateTimeField()
     mail = models.ForeignKey("venues.Mail", models.SET_NULL, null=True, related_name="+")
     refused = models.BooleanField(default=False, help_text="Set only by release 1.0.0, which had no outbox.")

@@ -37,6 +37,7 @@ class Assignment(models.Model):
     simulated = models.BooleanField(default=False)
     graded = models.PositiveIntegerField(default=0)
     skipped = models.PositiveSmallIntegerField(default=0)
+    stopped_early = models.BooleanField(default=False, help_text="They chose to finish before the end.")
 
     state = models.CharField(max_length=10, choices=State, default=State.WORKING)
     # What we mean the marketplace to do, kept until it confirms or refuses.
@@ -89,6 +90,7 @@ class Task(models.Model):
     holds_place = models.BooleanField(default=False)
     leased_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, help_text="Empty once answered, or for no time limit.")
+    told_at = models.DateTimeField(null=True, help_text="When a member was mailed about it.")
 
     # An outsider's answers wait here, with the text that they graded, until the work is confirmed.
     answers = models.JSONField(null=True)

@@ -8,9 +8,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    F,
+    IntegerField,
+    Max,
+    OuterRef,
+    Q,
+    QuerySet,
+    Sum,
+    Value,
+    When,
+)
+from django.db.models.functions import Greatest
 
-from crowd import leases
+from crowd import leases, overlaps
 from crowd.models import Batch, Item, Task
 from crowd.models.peers import SyncState
 from crowd.peers import rules
@@ -19,7 +33,7 @@ from grading.grades import exclude_grade
 from grading.models import Grade, Grader
 from jobs.progress import Progress, silent
 from venues import bulk
-from venues.models import Relation, Review, Role, Venue
+from venues.models import Part, Relation, Review, Role, Venue
 
 CONFLICTED = "Its grader has a conflict with the paper, or wrote the review"
 
@@ -37,9 +51,10 @@ def allocate_tasks(batch: Batch, progress: Progress = silent) -> None:
         progress("Checking conflicts")
         tasks = Task.objects.filter(batch=batch, holds_place=True)
         take_back(tasks.filter(_conflicted()))
+        _follow_edits(tasks)
         if not batch.is_over:
-            take_back(tasks.filter(_no_longer_needed(batch), state=Task.State.OPEN))
-            _give_out(batch, progress)
+            leases.release(tasks.filter(_no_longer_needed(batch), state=Task.State.OPEN))
+            _fill_places(batch, progress)
 
 
 def request_allocation(venue: Venue) -> None:
@@ -49,7 +64,7 @@ def request_allocation(venue: Venue) -> None:
 
 @transaction.atomic
 def take_back(tasks: QuerySet[Task]) -> None:
-    """Free the tasks' places. A grade that was given already stops counting."""
+    """Free the places of tasks whose grader has a conflict. A grade that was given already stops counting."""
     pks = list(tasks.select_for_update(of=["self"]).values_list("pk", flat=True))
     for some in bulk.chunks(pks):
         chunk = Task.objects.filter(pk__in=some)
@@ -58,14 +73,23 @@ def take_back(tasks: QuerySet[Task]) -> None:
             exclude_grade(grade, CONFLICTED)
 
 
+def _follow_edits(tasks: QuerySet[Task]) -> None:
+    """A task whose review was edited is open again, with its grade to start from, until they match again."""
+    graded, same_text = tasks.filter(grade__isnull=False), Q(grade__text=F("item__review__text"))
+    edited = graded.filter(~same_text, state=Task.State.RECORDED, grade__excluded_reason="")
+    edited.update(state=Task.State.OPEN, told_at=None)
+    graded.filter(same_text, state=Task.State.OPEN).update(state=Task.State.RECORDED)
+
+
 def _inputs_digest(batch: Batch) -> str:
     venue = batch.venue
     relations = Relation.objects.filter(paper__venue=venue).aggregate(Count("pk"), Max("pk"), Sum("member"))
     people = list(rules.willing_members(venue).order_by("pk").values_list("pk", "role"))
-    changed_at = Venue.objects.values_list("changed_at", flat=True).get(pk=venue.pk)
-    return hashlib.blake2b(
-        repr((batch.state, relations, people, changed_at)).encode(), digest_size=16
-    ).hexdigest()
+    changed_at = Venue.objects.values_list(Part.SCORES.value, Part.TEXTS.value).get(pk=venue.pk)
+    hidden = sorted(rules.hidden_from_guests(venue))
+    guests = hidden and list(rules.guests(venue).order_by("pk").values_list("pk", flat=True))
+    inputs = (batch.state, relations, people, changed_at, hidden, guests)
+    return hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
 
 
 def _conflicted() -> Q:
@@ -79,7 +103,7 @@ def _conflicted() -> Q:
 
 
 def _no_longer_needed(batch: Batch) -> Q:
-    """The grader has left, the review is gone, or another batch has asked the same of them meanwhile."""
+    """The grader has left or cannot see the review, it is gone, or another batch has asked the same."""
     twins = Task.objects.filter(
         grader=OuterRef("grader"),
         item__review=OuterRef("item__review"),
@@ -87,7 +111,10 @@ def _no_longer_needed(batch: Batch) -> Q:
         holds_place=True,
     )
     left = Q(grader__member=None) | ~Q(grader__member__in=rules.willing_members(batch.venue))
-    gone = left | ~rules.is_gradable("item__review")
+    unseen = Q(
+        item__review__in=rules.hidden_from_guests(batch.venue), grader__member__in=rules.guests(batch.venue)
+    )
+    gone = left | unseen | ~rules.is_gradable("item__review")
     return gone | Q(Exists(twins)) if _other_running(batch).exists() else gone
 
 
@@ -95,15 +122,35 @@ def _other_running(batch: Batch) -> QuerySet[Batch]:
     return rules.peer_batches(batch.venue).filter(state=Batch.State.RUNNING).exclude(pk=batch.pk)
 
 
-def _give_out(batch: Batch, progress: Progress) -> None:
+def _fill_places(batch: Batch, progress: Progress) -> None:
+    """The plan sets each review's target. After that, a place that loses its grader is still wanted."""
+    planning = batch.state == Batch.State.DRAFT or not batch.tasks.exists()
+    spread = batch.options["spread"] == rules.Spread.COMMITTEE
+    elsewhere = overlaps.items_out(batch.venue).exclude(batch=batch).values("review")
+    standing = batch.items.filter(rules.is_gradable("review"))
+    # Another batch may have taken over a review that had nobody here. A draft is refused for that instead.
+    ours = standing if batch.state == Batch.State.DRAFT else standing.exclude(taken=0, review__in=elsewhere)
+    _give_out(batch, ours.annotate(target=Value(batch.graders_per_review)), progress, spread=spread)
+    unwanted = batch.items.all() if planning else batch.items.exclude(pk__in=ours.values("pk"))
+    unwanted.filter(wanted__gt=F("taken")).update(wanted=F("taken"))
+
+    once = SyncState.objects.filter(batch=batch, pass_on_once=True).update(pass_on_once=False)
+    if not spread and (once or rules.passes_on(batch)) and rules.conflicts_are_loaded(batch.venue):
+        target = Case(
+            When(wanted=0, then=batch.graders_per_review), default="wanted", output_field=IntegerField()
+        )
+        _give_out(batch, ours.annotate(target=target), progress, spread=True)
+
+
+def _give_out(batch: Batch, items: QuerySet[Any], progress: Progress, *, spread: bool) -> None:
+    """Bring each item up to its `target` of graders, from its co-reviewers or the whole committee."""
     progress("Reading conflicts")
-    short = batch.items.filter(taken__lt=batch.graders_per_review)
-    rows = list(
-        short.filter(rules.is_gradable("review"))
-        .order_by("taken", "position")
-        .values_list("pk", "review", "review__paper", "review__reviewer", "review__delegated_by", "taken")
-    )
-    people = _People(batch, short.values("review"))
+    short = items.filter(taken__lt=F("target"))
+    columns = ("pk", "review", "review__paper", "review__reviewer", "review__delegated_by", "taken", "target")
+    rows = list(short.order_by("taken", "position").values_list(*columns))
+    if not rows:
+        return
+    people = _People(batch, short.values("review"), spread)
     needs = [people.need(*row[1:]) for row in rows]
 
     progress("Choosing graders")
@@ -120,17 +167,21 @@ def _give_out(batch: Batch, progress: Progress) -> None:
     gains = _grouped((len(members), row[0]) for row, members in zip(rows, chosen, strict=True) if members)
     for gain, items in gains.items():
         for some in bulk.chunks(items):
-            Item.objects.filter(pk__in=some).update(taken=F("taken") + gain, wanted=F("taken") + gain)
-    # A place that nobody can take is not wanted, so that progress can reach the end.
-    batch.items.filter(wanted__gt=F("taken")).update(wanted=F("taken"))
+            taken = F("taken") + gain
+            wanted = Greatest("wanted", taken, output_field=IntegerField())
+            Item.objects.filter(pk__in=some).update(taken=taken, wanted=wanted)
 
 
 class _People:
     """Everything that bears on who may grade a review, read in a few queries."""
 
-    def __init__(self, batch: Batch, reviews: QuerySet[Any]) -> None:
+    def __init__(self, batch: Batch, reviews: QuerySet[Any], spread: bool) -> None:
         self.batch, venue = batch, batch.venue
-        self.spread = batch.options["spread"] == rules.Spread.COMMITTEE
+        self.spread = spread
+        self.hidden_from_guests = set(rules.hidden_from_guests(venue))
+        self.guests = (
+            set(rules.guests(venue).values_list("pk", flat=True)) if self.hidden_from_guests else set()
+        )
         self.chairs = set(venue.members.filter(role=Role.CHAIR).values_list("pk", flat=True))
         relations = Relation.objects.filter(paper__venue=venue).values_list("paper", "member")
         self.conflicted = _grouped(relations.filter(kind__in=Relation.CONFLICTING))
@@ -160,12 +211,16 @@ class _People:
         counts = dict(tasks.values_list("grader__member").annotate(Count("pk")))
         return {member: counts.get(member, 0) for member in self.pool}
 
-    def need(self, review: int, paper: int, writer: int | None, delegator: int | None, taken: int) -> Need:
-        wanted = self.batch.graders_per_review - taken
+    def need(
+        self, review: int, paper: int, writer: int | None, delegator: int | None, taken: int, target: int
+    ) -> Need:
+        wanted = target - taken
         authors = {member for member in (writer, delegator) if member}
         barred = authors.union(
             self.conflicted.get(paper, ()), self.asked.get(review, ()), self.graded.get(review, ())
         )
+        if review in self.hidden_from_guests:
+            barred |= self.guests
         # These writers can look up their own review's results, and the names of its co-reviewers.
         watched = not (
             authors.isdisjoint(self.chairs) and authors.isdisjoint(self.area_chairs.get(paper, ()))

@@ -36,10 +36,16 @@ class Peers(Channel):
             parser.add_argument(
                 f"--{name}", choices=choices, default=default, help=f"peers: {purpose} (default: {default})"
             )
+        parser.add_argument(
+            "--pass-on",
+            action="store_true",
+            help="peers: ask the wider committee about reviews that co-reviewers leave without a grader",
+        )
 
     @classmethod
     def options_from(cls, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {name: arguments[name] for name in DEFAULT_OPTIONS}
+        options = {name: arguments[name] for name in DEFAULT_OPTIONS}
+        return options | ({"pass_on": True} if arguments.get("pass_on") else {})
 
     def prepare(self, practice: bool) -> None:
         batch = self.batch
@@ -49,13 +55,14 @@ class Peers(Channel):
                 raise UserError(f"The {name} must be {' or '.join(choices)}.")
         if batch.reward or batch.budget or batch.stop_at_sd:
             raise UserError("A committee's batch has no reward, no budget and no early stopping.")
-        rules.require_graders(batch.venue, batch.options["spread"])
+        self.open()
 
     def quote(self) -> Quote:
         return Quote(self.batch.items.count() * self.batch.graders_per_review, warnings=mail_warnings())
 
     def open(self) -> None:
-        rules.require_graders(self.batch.venue, self.batch.options["spread"])
+        widest = rules.Spread.COMMITTEE if rules.passes_on(self.batch) else rules.Spread.CO_REVIEWERS
+        rules.require_graders(self.batch.venue, widest)
 
     def collect(self, progress: Progress) -> list[str]:
         overdue = Batch.objects.filter(
@@ -90,6 +97,18 @@ class Peers(Channel):
         if figures.ungraded:
             warnings.append(
                 f"{figures.ungraded} of the reviews have no grader: nobody who may grade them has room."
+            )
+        if figures.vacant:
+            warnings.append(
+                f"{figures.vacant} of the grades have lost their grader, and nobody took them over."
+            )
+        if (figures.ungraded or figures.vacant) and not rules.passes_on(batch):
+            warnings.append(
+                f"`peerlens batch pass-on {batch.pk}` offers such reviews to the wider committee."
+            )
+        if figures.edited:
+            warnings.append(
+                f"{figures.edited} of the grades wait for a second look: their review was edited."
             )
         if unreached := [person.name for person in figures.unreached]:
             more = f" and {len(unreached) - 20} more" if len(unreached) > 20 else ""

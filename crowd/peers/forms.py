@@ -19,6 +19,9 @@ class TermsForm(forms.Form):
         widget=forms.RadioSelect,
         help_text="Co-reviewers know the paper, but there are usually only two. The committee can give more.",
     )
+    pass_on = forms.BooleanField(
+        label="If co-reviewers skip a review, or it has none, pass it to the wider committee", required=False
+    )
     form = forms.ChoiceField(
         label="What they fill in",
         choices=[
@@ -44,11 +47,19 @@ class TermsForm(forms.Form):
         self.venue = venue
 
     def clean_spread(self) -> str:
+        self._require_graders(self.cleaned_data["spread"])
+        return self.cleaned_data["spread"]
+
+    def clean_pass_on(self) -> bool:
+        if self.cleaned_data["pass_on"]:
+            self._require_graders(rules.Spread.COMMITTEE)
+        return self.cleaned_data["pass_on"]
+
+    def _require_graders(self, spread: str) -> None:
         try:
-            rules.require_graders(self.venue, self.cleaned_data["spread"])
+            rules.require_graders(self.venue, spread)
         except UserError as error:
             raise forms.ValidationError(str(error)) from None
-        return self.cleaned_data["spread"]
 
 
 class LaunchForm(TermsForm, SelectionForm):

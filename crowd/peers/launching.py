@@ -22,6 +22,7 @@ def draft_batch(
     percent: float | None = None,
     picked: Sequence[str] = (),
     graders_per_review: int = 3,
+    pass_on: bool = False,
     progress: Progress = silent,
     **terms: Any,
 ) -> Batch:
@@ -33,7 +34,7 @@ def draft_batch(
     reviews = batches.choose_reviews(
         chooser, strategy, top=top, percent=percent, picked=picked, enough=graders_per_review
     ).review_ids
-    options = {"spread": str(spread), "form": str(form)}
+    options = {"spread": str(spread), "form": str(form), "pass_on": pass_on}
     batch = batches.create_batch(
         viewer, rules.CHANNEL, reviews, options=options, graders_per_review=graders_per_review, **terms
     )

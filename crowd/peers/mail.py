@@ -1,11 +1,11 @@
 """Invitations and reminders: by mail, or as links for the chair to send."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core import signing
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
@@ -51,32 +51,85 @@ def _request_unless_since(batch: Batch, moment: datetime) -> bool:
     return bool(rows.update(reminded_at=timezone.now()))
 
 
+class Work(NamedTuple):
+    """One member's open tasks in a batch."""
+
+    total: int
+    new: int  # not yet told of
+    edited: int  # graded before, and not yet told of the edit
+    first_told_at: datetime | None
+    last_task: int
+
+    @property
+    def untold(self) -> int:
+        return self.new + self.edited
+
+
 def send_due(batch: Batch, progress: Progress = silent) -> None:
-    """Invite whoever has work and has not heard of it, and remind the late. Part of a sync."""
+    """Tell whoever has work that they have not heard of, and remind the late. Part of a sync."""
     assert batch.published_at and batch.closes_at
     last_call = batch.closes_at - min(LAST_CALL, (batch.closes_at - batch.published_at) / 3)
     if timezone.now() > last_call:
         _request_unless_since(batch, last_call - BETWEEN_REMINDERS)
     reminded_at = last_reminder(batch)
-    mailed = batch.invitations.filter(mailed_at__gte=reminded_at) if reminded_at else batch.invitations.all()
     # Someone whose address has been corrected is invited again.
-    mailed = mailed.filter(address=F("member__email"))
-    waiting = _waiting(Task.objects.filter(batch=batch))
-    members = rules.willing_members(batch.venue).exclude(email="").exclude(pk__in=mailed.values("member"))
-    due = [member for member in members.order_by("pk") if member.pk in waiting]
-    if not due:
-        return
-    invited = set(batch.invitations.exclude(undelivered()).values_list("member", "address"))
-    for done, member in enumerate(due):
+    current = batch.invitations.filter(address=F("member__email")).select_related("mail").defer("mail__body")
+    invitations = {invitation.member_id: invitation for invitation in current}
+    waiting = batch.tasks.filter(state=Task.State.OPEN, holds_place=True)
+    works = _work_by_member(waiting)
+    due = [
+        (member, occasion)
+        for member in rules.willing_members(batch.venue).exclude(email="").order_by("pk")
+        if member.pk in works
+        and (occasion := _occasion(works[member.pk], invitations.get(member.pk), reminded_at))
+    ]
+    for done, (member, occasion) in enumerate(due):
         progress("Writing mail", done, len(due))
-        count, reminder = waiting[member.pk], (member.pk, member.email) in invited
-        subject = f"{batch.venue.name}: {count} review{pluralize(count)} {'left ' * reminder}to grade"
-        context = {"batch": batch, "count": count, "reminder": reminder}
+        work, now = works[member.pk], timezone.now()
+        subject = f"{batch.venue.name}: {_headline(work, occasion)}"
+        context = {"batch": batch, "work": work, "occasion": occasion}
         with transaction.atomic():
             purpose, topic = f"Reviews to grade in {batch.name}", topic_of(batch)
             queued = write_to(member, subject, "invitation", "peers:queue", context, purpose, topic)
-            sent = {"address": member.email, "mailed_at": timezone.now(), "refused": False, "mail": queued}
+            sent = {"address": member.email, "mailed_at": now, "refused": False, "mail": queued}
+            sent |= {"invited_at": now} if occasion == "invitation" else {}
             Invitation.objects.update_or_create(batch=batch, member=member, defaults=sent)
+            waiting.filter(grader__member=member, told_at=None, pk__lte=work.last_task).update(told_at=now)
+
+
+def _work_by_member(tasks: QuerySet[Task]) -> dict[int, Work]:
+    rows = tasks.values_list("grader__member").annotate(
+        total=Count("pk"),
+        new=Count("pk", filter=Q(told_at=None, grade=None)),
+        edited=Count("pk", filter=Q(told_at=None, grade__isnull=False)),
+        first_told_at=Min("told_at"),
+        last_task=Max("pk"),
+    )
+    return {member: Work(*figures) for member, *figures in rows}
+
+
+def _occasion(work: Work, last: Invitation | None, reminded_at: datetime | None) -> str:
+    """Which message a member with open tasks is due, if any."""
+    if last is None:
+        return "invitation"
+    unheard = last.refused or (last.mail is not None and last.mail.state != Mail.State.SENT)
+    if work.untold:
+        return "invitation" if unheard and last.mailed_at <= last.invited_at else "news"
+    if reminded_at is None or last.mailed_at >= reminded_at:
+        return ""
+    if unheard:
+        return "invitation"
+    # Nobody is late with work that has only just been passed to them.
+    told_at = work.first_told_at or last.invited_at
+    return "" if told_at > max(last.invited_at, reminded_at - BETWEEN_REMINDERS) else "reminder"
+
+
+def _headline(work: Work, occasion: str) -> str:
+    if occasion != "news":
+        return f"{work.total} review{pluralize(work.total)} {'left ' * (occasion == 'reminder')}to grade"
+    if work.new:
+        return f"{work.new} new review{pluralize(work.new)} to grade"
+    return f"{work.edited} edited review{pluralize(work.edited)} to look at again"
 
 
 def topic_of(batch: Batch) -> str:

@@ -38,6 +38,8 @@ class BatchProgress:
     waiting: int
     returned: int
     people: list[Person]
+    vacant: int = 0  # places that lost their grader
+    edited: int = 0  # among those waiting: graded once, before the review was edited
 
     @property
     def reviews(self) -> int:
@@ -50,6 +52,10 @@ class BatchProgress:
     @property
     def tasks(self) -> int:
         return self.graded + self.waiting
+
+    @property
+    def target(self) -> int:
+        return self.tasks + self.vacant
 
     @cached_property
     def unreached(self) -> list[Person]:
@@ -80,10 +86,19 @@ def progress_of(viewer: Viewer, batch: Batch) -> BatchProgress:
             problem = mail_problems.get(pk, "") if email else "No email"
             stage = Stage.OPTED_OUT if pk in opted_out else _stage(graded[pk], waiting[pk])
             people.append(Person(name or external_id, email, stage, problem if waiting[pk] else ""))
-    items = tally(batch.items.all(), "taken", less=Q(review__in=hidden))
-    by_graders = {taken: count for (taken,), count in sorted(items.items())}
+    items = tally(batch.items.all(), "taken", "wanted", less=Q(review__in=hidden))
+    by_graders = defaultdict[int, int](int)
+    for (taken, _), count in sorted(items.items()):
+        by_graders[taken] += count
+    reopened = batch.tasks.filter(state=Task.State.OPEN, holds_place=True, grade__isnull=False)
     return BatchProgress(
-        by_graders, sum(graded.values()), sum(waiting.values()), sum(returned.values()), people
+        dict(by_graders),
+        sum(graded.values()),
+        sum(waiting.values()),
+        sum(returned.values()),
+        people,
+        vacant=sum((wanted - taken) * count for (taken, wanted), count in items.items()),
+        edited=reopened.exclude(item__review__in=hidden).count(),
     )
 
 

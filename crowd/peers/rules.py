@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from crowd.models import Batch
 from jobs.errors import UserError
 from venues.access import Viewer
-from venues.models import Member, Paper, Relation, Review, Role, Venue
+from venues.models import Account, Member, Paper, Relation, Review, Role, Venue
 
 CHANNEL = "peers"
 
@@ -22,6 +22,11 @@ class Form(TextChoices):
 
     SHORT = "short", "Short form"
     FULL = "full", "Full form"
+
+
+def passes_on(batch: Batch) -> bool:
+    """Whether a place that frees up is offered to the whole committee."""
+    return batch.options["spread"] == Spread.COMMITTEE or bool(batch.options.get("pass_on"))
 
 
 def peer_batches(venue: Venue) -> QuerySet[Batch]:
@@ -72,6 +77,21 @@ def link_holders(viewer: Viewer) -> list[int]:
     if viewer.account is None or viewer.account.guest_of_id is None:
         return []
     return list(viewer.venue.members.filter(link_holder__isnull=False).values_list("pk", flat=True))
+
+
+def guests(venue: Venue) -> QuerySet[Member]:
+    """Those who come in by a guest link: they have no address, or last signed in that way."""
+    by_email = Account.objects.filter(
+        email=OuterRef("email"), last_login__gt=OuterRef("guest_account__last_login")
+    )
+    as_guest = Q(guest_account__last_login__isnull=False) & ~Exists(by_email)
+    return venue.members.filter(Q(email="") | as_guest)
+
+
+def hidden_from_guests(venue: Venue) -> list[int]:
+    return reviews_hidden_from(
+        list(venue.members.filter(link_holder__isnull=False).values_list("pk", flat=True))
+    )
 
 
 def hidden_reviews(viewer: Viewer) -> list[int]:

@@ -59,8 +59,20 @@ def open_to(store: Store, hit: Record, worker: str) -> bool:
     )
 
 
+def offered_to(store: Store, hit: Record, worker: str) -> bool:
+    """A worker who returned a HIT may accept it again by its id, but is not led back to it."""
+    return worker not in hit.get("returned_by", []) and open_to(store, hit, worker)
+
+
+def give_back(store: Store, assignment_id: str) -> Record:
+    work, hit = held(store, assignment_id)
+    store.change(work, status="Returned")
+    store.change(hit, returned_by=[*hit.get("returned_by", []), work["worker"]])
+    return work
+
+
 def next_hit(store: Store, group: str, worker: str) -> Record | None:
-    return next((hit for hit in store.all("hit", group) if open_to(store, hit, worker)), None)
+    return next((hit for hit in store.all("hit", group) if offered_to(store, hit, worker)), None)
 
 
 def accept(store: Store, hit: Record, worker: str) -> Record:

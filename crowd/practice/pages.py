@@ -41,7 +41,7 @@ def hit_groups(store: Store, request: Request) -> Response:
     worker = _worker(request)
     groups = []
     for group in store.all("hit_type"):
-        if available := sum(hits.open_to(store, hit, worker) for hit in store.all("hit", group["id"])):
+        if available := sum(hits.offered_to(store, hit, worker) for hit in store.all("hit", group["id"])):
             terms = group["terms"]
             groups.append(terms | {"id": group["id"], "available": available, "pay": _pay(terms)})
     mine = [_earnings(store, work) for work in store.all("assignment") if work["worker"] == worker]
@@ -68,8 +68,7 @@ def show_assignment(store: Store, request: Request, id: str) -> Response:
 
 
 def return_assignment(store: Store, request: Request, id: str) -> Response:
-    work, _ = hits.held(store, id)
-    store.change(work, status="Returned")
+    work = hits.give_back(store, id)
     return redirect(f"/mturk/?worker={work['worker']}", 303)
 
 

@@ -98,6 +98,8 @@ def update_study(store: Store, data: Record, id: str) -> Record:
         added -= study["total_available_places"]
         if added < 0:
             raise ApiError("Places cannot be taken away.")
+        if added and study.get("stopped"):
+            raise ApiError("A study that was stopped cannot get more places.")
         if added and study["status"] == "COMPLETED":
             store.change(study, status="ACTIVE")
     store.change(study, **data)
@@ -109,6 +111,11 @@ def transition_study(store: Store, data: Record, id: str) -> Record:
     allowed, status = STUDY_TRANSITIONS[data["action"]]
     if study["status"] not in allowed:
         raise ApiError(f"A study that is {study['status']} cannot {data['action']}.")
+    if study.get("stopped"):
+        raise ApiError("A study that was stopped cannot be started again.")
+    if data["action"] == "STOP":
+        studies.stop(store, study)
+        return _study(study)
     if data["action"] == "PUBLISH":
         _afford(store, calculate_cost(store, study)["total_cost"])
     store.change(study, status=status)
@@ -159,7 +166,9 @@ def transition_submission(store: Store, data: Record, id: str) -> Record:
     if status == "REJECTED":
         if len(data["message"]) < 100:
             raise ApiError("The message must have at least 100 characters.")
-        store.change(work, status=status, feedback=data["message"], category=data["rejection_category"])
+        if work["status"] != status:
+            details = {"feedback": data["message"], "category": data["rejection_category"]}
+            studies.free_place(store, study, work, status, **details)
     elif work["status"] != status:
         studies.approve(store, study, work)
     return get_submission(store, data, id)
@@ -248,7 +257,7 @@ def _page(query: Record, results: list[Record]) -> Record:
 
 
 def _study(study: Record) -> Record:
-    return {name: value for name, value in study.items() if name not in ("kind", "parent")}
+    return {name: value for name, value in study.items() if name not in ("kind", "parent", "stopped")}
 
 
 def _times(work: Record) -> Record:

@@ -35,6 +35,28 @@ def approve(store: Store, study: Record, work: Record) -> None:
     store.change(work, status="APPROVED")
     reward = study["reward"]
     store.charge("prolific", work["id"], "reward", reward, fee(reward), worker=work["participant"])
+    if study["status"] == "AWAITING REVIEW" and not awaits_review(store, study):
+        store.change(study, status="COMPLETED")
+
+
+def awaits_review(store: Store, study: Record) -> bool:
+    return any(work["status"] == "AWAITING REVIEW" for work in store.all("submission", study["id"]))
+
+
+def free_place(store: Store, study: Record, work: Record, status: str, **details: str) -> None:
+    """Return or reject work. A study that was full pauses itself, and a stopped one may now be over."""
+    store.change(work, status=status, **details)
+    if study["status"] == "AWAITING REVIEW" and not study.get("stopped"):
+        store.change(study, status="PAUSED")
+    elif study["status"] == "AWAITING REVIEW" and not awaits_review(store, study):
+        store.change(study, status="COMPLETED")
+
+
+def stop(store: Store, study: Record) -> None:
+    """It is final, though the status is the same as a full study's while any work is unreviewed."""
+    store.change(
+        study, status="AWAITING REVIEW" if awaits_review(store, study) else "COMPLETED", stopped=True
+    )
 
 
 def places_left(store: Store, study: Record) -> int:
@@ -75,8 +97,8 @@ def complete(store: Store, submission_id: str, code: str) -> Record:
 
 
 def give_back(store: Store, submission_id: str) -> None:
-    _, work = _submission(store, submission_id, "ACTIVE", "AWAITING REVIEW")
-    store.change(work, status="RETURNED")
+    study, work = _submission(store, submission_id, "ACTIVE", "AWAITING REVIEW")
+    free_place(store, study, work, "RETURNED")
 
 
 def _submission(store: Store, submission_id: str, *statuses: str) -> tuple[Record, Record]:

@@ -15,7 +15,7 @@ from crowd.models import Batch
 from crowd.status import sizes_of, status_of
 from crowd.views.common import outside_batch, render_tab
 from crowd.views.launch import draft_page
-from crowd.visibility import leads_to_conflicts
+from crowd.visibility import leads_to_conflicts, sees_workers
 from venues.access import Viewer
 from venues.guards import for_chairs
 from venues.paging import page_of
@@ -46,7 +46,9 @@ def page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     status = status_of(viewer, batch)
     if request.headers.get("HX-Request"):
         changed = request.GET.get("state") != batch.state
-        response = render(request, "crowd/live.html", {"batch": batch, "channel": channel, "status": status})
+        owed = channel.owed() if isinstance(channel, OpenLink) and sees_workers(viewer, batch) else None
+        live = {"batch": batch, "channel": channel, "status": status, "owed": owed, "refreshing": True}
+        response = render(request, "crowd/live.html", live)
         response["HX-Refresh"] = "true" if changed else "false"
         return response
     context: dict[str, object] = {

@@ -22,7 +22,18 @@ from venues.paging import page_of
 def new(request: HttpRequest, viewer: Viewer, channel: str) -> HttpResponse:
     if channel not in CHANNELS or not channel_class(channel).outside:
         raise Http404
-    form = BatchForm(viewer, channel, request.POST or None)
+    return _terms_page(request, BatchForm(viewer, channel, request.POST or None))
+
+
+@outside_batch
+def edit(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
+    if batch.state != Batch.State.DRAFT:
+        messages.error(request, f"{batch.name} is published, so its terms can no longer be edited.")
+        return redirect(batch)
+    return _terms_page(request, BatchForm(viewer, batch.channel, request.POST or None, batch))
+
+
+def _terms_page(request: HttpRequest, form: BatchForm) -> HttpResponse:
     if form.is_valid():
         try:
             batch = form.save_draft()
@@ -32,7 +43,7 @@ def new(request: HttpRequest, viewer: Viewer, channel: str) -> HttpResponse:
             if form.passed_over:
                 messages.info(request, form.passed_over)
             return redirect(batch)
-    kind = channel_class(channel)
+    kind = channel_class(form.channel)
     return render(request, "crowd/new.html", {"form": form, "label": kind.label, "summary": kind.summary})
 
 
@@ -49,6 +60,7 @@ def draft_page(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpRespon
     try:
         quote = channel.quote()
         context |= {"quote": quote, "budget": batches.budget_for(batch, quote)}
+        context["obstacles"] = batches.obstacles(viewer, batch, quote)
     except UserError as error:
         context["error"] = str(error)
     return render(request, "crowd/draft.html", context)

@@ -1,14 +1,15 @@
 """Who did what, what a person must decide, and the ledger."""
 
 from django.contrib import messages
-from django.db.models import Count, Prefetch, Q
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from crowd import decisions, ledger, tables
+from crowd.channels.link import completion_code, own_address
 from crowd.forms import amount_in, count_in
 from crowd.jobs import start_sync
-from crowd.models import Assignment, Batch, Task
+from crowd.models import Assignment, Batch
 from crowd.models.fields import unguessable
 from crowd.views.common import download, outside_batch, render_tab
 from crowd.visibility import (
@@ -18,7 +19,8 @@ from crowd.visibility import (
     visible_payments,
     visible_tasks,
 )
-from grading.grades import set_exclusion
+from grading.grades import USABLE, set_exclusion, with_unused_because
+from grading.models import Grade
 from grading.rubric import overall
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -29,18 +31,23 @@ from venues.paging import page_of
 def work_list(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpResponse:
     people = visible_assignments(viewer, batch).order_by("-pk")
     if worker := request.GET.get("worker", "").strip():
-        people = people.filter(Q(worker=worker) | Q(external_id=worker))
+        found = Q(worker__iexact=worker) | Q(external_id__iexact=worker)
+        by_link = people.filter(link__isnull=False).only("token", "batch")
+        people = people.filter(
+            found | Q(pk__in=[each.pk for each in by_link if completion_code(each) == worker.upper()])
+        )
     tasks = (
         visible_tasks(viewer)
         .filter(batch=batch, answers__isnull=False)
-        .only("assignment", "state", "holds_place", "marks", "seconds")
+        .only("assignment", "marks", "seconds")
+        .annotate(counts=Exists(Grade.objects.filter(USABLE, pk=OuterRef("grade"))))
     )
     page = page_of(request, people.prefetch_related(Prefetch("tasks", tasks, "sent"), "payments"), 30)
     rows = [
         {
             "assignment": person,
             "sent": len(person.sent),
-            "counted": sum(task.holds_place and task.state == Task.State.RECORDED for task in person.sent),
+            "counted": sum(task.counts for task in person.sent),
             "minutes": sum(task.seconds for task in person.sent) / 60,
             "marks": sorted({mark for task in person.sent for mark in task.marks}),
             "paid": ledger.add_up(line.amount for line in person.payments.all() if line.state == "confirmed"),
@@ -67,10 +74,21 @@ def assignment_page(request: HttpRequest, viewer: Viewer, batch: Batch, number: 
         .select_related("item__review", "grade")
     )
     page = page_of(request, tasks.order_by("pk"), 30)
+    grades = with_unused_because(Grade.objects.filter(pk__in=[task.grade_id for task in page]))
+    unused_because = dict(grades.values_list("pk", "unused_because"))
     context = {
         "assignment": assignment,
+        "completion_code": completion_code(assignment) if assignment.link_id else "",
+        "own_address": own_address(assignment) if assignment.link_id and not batch.restored else "",
         "page": page,
-        "rows": [(task, overall(task.answers["ratings"]) if task.answers else None) for task in page],
+        "rows": [
+            (
+                task,
+                overall(task.answers["ratings"]) if task.answers else None,
+                unused_because.get(task.grade_id),
+            )
+            for task in page
+        ],
         "actions": decisions.actions_for(assignment),
         "may_get_bonus": decisions.may_get_bonus(assignment),
         "bonus_key": unguessable(),

@@ -10,17 +10,19 @@ from csp.decorators import csp_replace
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 
-from crowd import checks, wording, work
+from crowd import checks, participants, wording, work
 from crowd.channels import channel_of
 from crowd.channels.calls import MarketError
 from crowd.channels.link import OpenLink
 from crowd.channels.market import Marketplace
 from crowd.channels.mturk import PREVIEW
 from crowd.models import Assignment, Batch, Link, Listing, Task
-from grading.drafts import form_for, is_autosave
+from crowd.models.fields import unguessable
+from grading.drafts import autosave_reply, form_for, is_autosave, refuse_autosave
 from grading.shown_review import SAMPLE_REVIEW, show_review
 from grading.wording import rubric_for
 from jobs.errors import UserError
@@ -48,7 +50,10 @@ def worker_page(rows: Any) -> Callable[[Page], Page]:
                 reason = "The marketplace cannot confirm your place just now. Reload this page in a moment."
                 response = _notice(request, row.batch, reason, 503)
             except UserError as error:
-                response = _notice(request, row.batch, str(error), 403)
+                finish_url = _finish_url(row) if isinstance(row, Assignment) else ""
+                response = _render(
+                    request, "notice", row.batch, 403, reason=str(error), finish_url=finish_url
+                )
             site = channel_of(row.batch).framed_by
             return _framable(request, response, site) if site else response
 
@@ -82,18 +87,20 @@ def arrive(request: HttpRequest, listing: Listing, channel: str) -> HttpResponse
 def open_link(request: HttpRequest, link: Link) -> HttpResponse:
     """Only the consent admits anyone, so a mail scanner that opens the link spends no place and no code."""
     channel, error = OpenLink(link.batch), ""
-    channel.require_live(link)
+    if link.revoked:
+        channel.require_live(link)
     given = request.POST if request.method == "POST" else request.GET
-    participant, code = given.get("participant", ""), given.get("code", "")
+    participant, code = participants.given_id(given.get("participant", "")), given.get("code", "")
     if request.method == "POST":
         try:
-            assignment = channel.admit(link, participant, code)
+            assignment = channel.admit(link, participant, code, given.get("visit", ""))
         except UserError as refusal:
             error = str(refusal)
         else:
             work.consent(assignment)
             return redirect("crowd:turn", assignment.token)
     context = {"by_link": True, "participant": participant, "code": code, "error": error}
+    context |= {"visit": unguessable(), "expired": not link.is_live}
     return _render(request, "welcome", link.batch, 403 if error else 200, **context)
 
 
@@ -103,9 +110,15 @@ def assignment_page(request: HttpRequest, assignment: Assignment) -> HttpRespons
         if request.method != "POST":
             return _render(request, "welcome", assignment.batch)
         work.consent(assignment)
+    if "finish" in request.POST or "more" in request.POST:
+        (work.finish_now if "finish" in request.POST else work.go_on)(assignment)
+        return redirect("crowd:turn", assignment.token)
     if task := work.advance(assignment):
         return redirect("crowd:task", assignment.token, task.pk)
-    ending: dict[str, Any] = channel_of(assignment.batch).ending(assignment)
+    ending: dict[str, Any] = {
+        **channel_of(assignment.batch).ending(assignment),
+        "may_go_on": work.may_go_on(assignment),
+    }
     return _render(
         request, "finished", assignment.batch, assignment=assignment, done=assignment.graded, **ending
     )
@@ -117,7 +130,11 @@ def task_page(request: HttpRequest, assignment: Assignment, number: int) -> Http
     related = ("grader", "item__review__text", "item__review__reviewer")
     task = assignment.tasks.select_related(*related).filter(pk=number, state=Task.State.OPEN).first()
     if task is None:
-        return HttpResponse(status=204) if is_autosave(request) else redirect("crowd:turn", assignment.token)
+        if is_autosave(request):
+            return refuse_autosave("This review has been sent or given back. Reload this page to go on.")
+        return redirect("crowd:turn", assignment.token)
+    if is_autosave(request) and not work.may_read(assignment):
+        return refuse_autosave("This task is no longer open to you.")
     if "skip" in request.POST:
         work.skip(assignment, task)
         return redirect("crowd:turn", assignment.token)
@@ -133,10 +150,13 @@ def task_page(request: HttpRequest, assignment: Assignment, number: int) -> Http
         form_class=form_class,
     )
     if is_autosave(request):
-        return HttpResponse(status=204)
+        return autosave_reply(form)
     if form.is_valid():
         if work.submit(assignment, task, form) and (following := work.hand_out(assignment)):
             return redirect("crowd:task", assignment.token, following.pk)
+        return redirect("crowd:turn", assignment.token)
+    # A form that comes back with errors is left to its writer, unless its review must no longer be shown.
+    if (request.method != "POST" or review.removed) and not work.keeps(assignment, task):
         return redirect("crowd:turn", assignment.token)
     if not work.may_read(assignment):
         raise UserError("This task is no longer open to you.")
@@ -144,8 +164,15 @@ def task_page(request: HttpRequest, assignment: Assignment, number: int) -> Http
         "form": form,
         "position": assignment.graded + 1,
         "may_skip": work.may_skip(assignment),
+        "finish_url": _finish_url(assignment),
+        "held_until": task.expires_at if assignment.link and batch.reward else None,
     }
     return _render(request, "task", batch, **context)
+
+
+def _finish_url(assignment: Assignment) -> str:
+    may = work.may_finish_now(assignment) and not assignment.batch.restored
+    return reverse("crowd:turn", args=[assignment.token]) if may else ""
 
 
 def _notice(request: HttpRequest, batch: Batch | None, reason: str, status: int) -> HttpResponse:

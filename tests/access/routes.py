@@ -12,10 +12,11 @@ ROUTES_BY_ROW = {
     "batch": """crowd:batch crowd:publish crowd:discard crowd:control crowd:work crowd:queue crowd:ledger
         crowd:ledger-csv crowd:links crowd:owed api:batch api:batch-reviews api:quote api:publish
         api:batch-status api:control api:assignments api:batch-tasks api:payments api:cases api:links api:owed
-        api:paid""",
+        api:paid crowd:edit""",
     "case": "api:resolve",
     "channel": "crowd:new",
-    "committee batch": "peers:batch peers:control peers:links api:asked api:remind api:mail-merge",
+    "committee batch": """peers:batch peers:control peers:links api:asked api:remind api:pass-on
+        api:mail-merge""",
     "export": "exports:download api:export",
     "flag": "attention:flag api:flag",
     "grade": "attention:exclude-grade api:grade",

@@ -208,6 +208,8 @@ class World:
         self.add("task", own_task, hidden=[tasks.filter(item__review__paper=self.conflict).first()])
         self.add("committee batch", self.peers, closed)
 
+    # Release 1.0.0 could leave a review out in several batches at once, which keeps this world small.
+    @patch("crowd.batches.obstacles", lambda *arguments: [])
     def _grade_by_crowd(self):
         hidden = [self.conflict.reviews.first(), self.own_review]
         shown = list(self.venue.reviews.exclude(paper=self.conflict).order_by("pk")[: self.size])

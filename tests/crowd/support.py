@@ -10,11 +10,13 @@ from urllib.parse import parse_qsl, urlsplit
 
 from django.test import Client
 
-from crowd import batches, ledger
+from crowd import batches, checks, ledger
 from crowd.channels import channel_of
 from crowd.channels.link import address
 from crowd.syncing import sync
 from grading.rubric import CRITERIA, QUOTED
+from grading.shown_review import show_review
+from grading.wording import rubric_for
 from tests.support.factories import make_paper, make_review, make_venue
 from venues.access import Viewer
 
@@ -191,3 +193,16 @@ def answer_instructed_check(form):
     """In a browser's page or frame."""
     word = INSTRUCTION.search(form.get_by_text(INSTRUCTION).inner_text())[1]
     form.get_by_label(word, exact=True).check()
+
+
+def filled_form(task, careful=True):
+    """A valid form, for work that need not go through the pages. A careless one fails the attention check."""
+    word = checks.instructed_word(task)
+    data = dict.fromkeys(CRITERIA, 3) | {"length": 1 + task.turn % 4, "instructed": word}
+    data |= {f"{key}_no_quote": "on" for key in QUOTED} | {
+        "recommendation": "accept" if careful else "reject"
+    }
+    shown, rubric = show_review(task.item.review), rubric_for(task.batch.venue)
+    form = checks.form_asking_for(word)(data, shown=shown, rubric=rubric, full=True)
+    assert form.is_valid()
+    return form

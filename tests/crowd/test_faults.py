@@ -14,3 +14,4 @@ def test_a_small_fault_run_ends_with_the_books_in_order():
     assert done.returncode == 0, done.stdout + done.stderr
     for figure in ("Worker killed", r"Failed or timed out \(after taking effect\)", "Our ledger"):
         assert len(re.findall(rf"{figure} +[1-9]", done.stdout)) == 2, done.stdout
+    assert len(re.findall("People who left +[1-9]", done.stdout)) == 3, done.stdout

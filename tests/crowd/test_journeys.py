@@ -139,7 +139,8 @@ def test_open_link_on_a_phone(chair, new_page, venue):
         code,
         Decimal("1.5"),
     )
-    press(chair, "I have paid $1.50")
+    chair.get_by_label("Total of the list that you paid").fill("1.50")
+    press(chair, "I have paid this")
     expect(chair.get_by_text("$0.00 is owed")).to_be_visible()
     press(chair, "Revoke")
     expect(chair.get_by_text("Revoked")).to_be_visible()

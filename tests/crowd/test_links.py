@@ -47,8 +47,7 @@ def test_opening_a_link_admits_nobody_until_they_agree():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"revoked": True}, "withdrawn"),
-        ({"expires_at": YESTERDAY}, "expired"),
+        ({"expires_at": YESTERDAY + timedelta(hours=12)}, "expired"),
         ({"cap": 1}, "as many people"),
     ],
 )
@@ -61,11 +60,15 @@ def test_a_closed_link_admits_nobody_but_keeps_work_under_way(change, message):
     assert Grade.objects.count() == 1
 
 
-def test_revoking_hides_the_review_at_once():
+def test_revoking_hides_the_review_at_once_and_its_open_form_no_longer_counts():
     batch = launch("link")
     at_work = visit_link(batch, participant="s1")
     channel_of(batch).revoke(operator(batch), batch.links.get().pk)
-    assert "Section 3" in at_work.text and "Section 3" not in Visitor(at_work.path).text
+    assert "withdrawn" in visit_link(batch, participant="s2").text
+    form, answers = at_work.path, at_work.answers()
+    assert "Section 3" in at_work.text and "cannot be taken" in at_work.post(answers).text
+    assert "Section 3" not in Visitor(form).text
+    assert not Grade.objects.exists() and not batch.items.exclude(taken=0)
 
 
 @pytest.mark.parametrize("participant", ["", "=cmd()", "a b", "x" * 65])
@@ -77,9 +80,12 @@ def test_paid_work_needs_a_code_which_one_person_can_use():
     batch = launch("link", 2, reward=Decimal("1.50"), reviews_per_person=2)
     for made_up in ("", "1-000000000000", code(batch, 1).replace("1-", "2-", 1)):
         assert "not one of this link's access codes" in visit_link(batch, code=made_up).text
-    visit_link(batch, code=code(batch, 1), participant="s1").grade_all()
-    assert "has been used" in visit_link(batch, code=code(batch, 1), participant="s2").text
-    assert visit_link(batch, code=code(batch, 1).lower()).grade_all().graded == 0
+    visit_link(batch, code=code(batch, 1), participant="s1", visit="first browser").grade_all()
+    for other in ({"participant": "s2"}, {"participant": "s1"}, {}, {"visit": "second browser"}):
+        page = visit_link(batch, code=code(batch, 1), **other).text
+        assert "has been used" in page and owed(batch)[0]["completion_code"] not in page
+    again = visit_link(batch, code=code(batch, 1).lower(), visit="first browser")
+    assert owed(batch)[0]["completion_code"] in again.text
     assert [(row["participant"], row["owed"]) for row in owed(batch)] == [("s1", "3.00")]
 
 
@@ -127,6 +133,7 @@ def test_late_work_counts_if_its_place_is_still_free():
 def test_nobody_is_given_a_review_twice_even_in_another_batch():
     first = launch("link", 1)
     visit_link(first, participant="s1").grade_all()
+    batches.stop(operator(first), first)
     again = launch("link", [first.items.get().review], venue=first.venue)
     assert "no review left" in visit_link(again, participant="s1").text
 

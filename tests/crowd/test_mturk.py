@@ -193,7 +193,7 @@ def test_pay_that_is_refused_for_want_of_funds_is_sent_once_there_are_some(marke
     with market.store.transaction():
         market.store.set_balance("mturk", 100)
     assert "insufficient funds" in sync(batch).errors[0] and cases(batch) == ["refused"]
-    with pytest.raises(UserError, match=r"holds only 1\.00"):
+    with pytest.raises(UserError, match=r"holds only \$1\.00"):
         publish(draft("mturk", 1))
     with market.store.transaction():
         market.store.set_balance("mturk", 1000)
@@ -225,3 +225,21 @@ def test_a_hit_that_the_marketplace_has_lost_goes_to_a_person_and_is_not_made_ag
     decisions.resolve(operator(batch), batch.mismatches.get(), "dismiss")
     settled(batch)
     assert not syncing.due().exists()
+
+
+def test_a_worker_who_returns_a_hit_is_led_to_the_next(market):
+    batch = launch("mturk", 2)
+    group, offered = market.all("hit")[0]["parent"], []
+    while worker := market._take(f"/mturk/groups/{group}/accept", {"worker": "AONE"}):
+        offered.append(worker.query["hitId"])
+        worker.give_back()
+        assert len(offered) <= 2
+    assert set(offered) == set(batch.listings.values_list("external_id", flat=True))
+
+
+def test_a_removed_review_is_shown_to_no_worker(market):
+    batch = launch("mturk", 1)
+    at_work = market.accept(batch).consent()
+    batch.venue.reviews.update(removed=True)
+    for worker in (at_work.reload(), market.accept(batch, "ATWO").consent()):
+        assert "has been withdrawn" in worker.text and "Section 3" not in worker.text

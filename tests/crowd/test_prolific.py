@@ -1,5 +1,6 @@
 from datetime import timedelta
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from django.db.models import F
@@ -8,6 +9,7 @@ from django.utils import timezone
 from crowd import batches, decisions, syncing
 from crowd.channels import channel_of
 from crowd.models import Payment
+from crowd.practice import studies
 from crowd.practice.faults import Fault
 from crowd.status import status_of
 from crowd.syncing import sync
@@ -96,8 +98,9 @@ def test_a_return_withdraws_the_grades_and_the_place_is_offered_again(market):
     decisions.decide(operator(settled(batch)), batch.assignments.get(), "ask-return", "Please return this.")
     settled(batch)
     assert market.all("submission")[0]["return_requested"] and usable_grades(batch.venue).count() == 1
+    assert cases(batch) == ["return_asked"]
     person.give_back()
-    settled(batch)
+    assert cases(settled(batch)) == []
     assert Grade.objects.filter(withdrawn=True).count() == 2 and not market.charges()
     assert market.take_part(batch, 2).grade_all().graded == 2
 
@@ -129,12 +132,20 @@ def test_a_wrong_code_with_finished_work_is_paid_and_noted(market):
 
 def test_someone_who_timed_out_can_be_paid_and_counted(market):
     batch = launch("prolific", budget=Decimal(40))
-    market.take_part(batch).grade_all()
+    person = market.take_part(batch).grade_all()
     market.store.seconds_ahead = 24 * 3600
     assert cases(settled(batch)) == ["not_handed_in"] and not Grade.objects.exists()
     decisions.decide(operator(batch), batch.assignments.get(), "make-good")
     assert cases(settled(batch)) == [] and market.charges() == [(participant(1), "bonus", 360)]
     assert usable_grades(batch.venue).count() == 2
+
+    # Prolific's support can turn a timed-out submission into one that awaits review.
+    work = market.all("submission")[0]
+    market.change(work, status="AWAITING REVIEW", completed=market.store.now(), code=batch.completion_code)
+    assert cases(settled(settled(batch))) == ["paid_by_bonus"] and len(market.charges()) == 1
+    person.give_back()
+    assert cases(settled(batch)) == [] and usable_grades(batch.venue).count() == 2
+    market.assert_ledger_agrees(batch)
 
 
 @pytest.mark.parametrize(
@@ -170,3 +181,76 @@ def test_an_arrival_waits_while_prolific_cannot_be_asked(market):
     person = market.take_part(batch)
     assert person.response.status_code == 503 and not batch.assignments.exists()
     assert "I agree" in person.reload().text
+
+
+def test_a_place_is_priced_for_no_more_reviews_than_the_batch_has(market):
+    quote = channel_of(draft("prolific", 2)).quote()
+    assert (quote.places, quote.rewards) == (3, Decimal("10.80"))
+
+
+def test_the_budget_is_warned_of_only_when_a_replacement_does_not_fit(market):
+    def warned():
+        return any("not be replaced" in line for line in status_of(operator(batch), settled(batch)).warnings)
+
+    batch = launch("prolific", 1, graders_per_review=1, budget=Decimal("4.80"))
+    market.take_part(batch).finish(recommendation="reject")
+    assert not warned() and study(market)["total_available_places"] == 2
+    market.take_part(batch, 2).finish(recommendation="reject")
+    assert warned()
+
+
+def stop_on_prolific(market):
+    with market.store.transaction():
+        studies.stop(market.store, market.store.all("study")[0])
+
+
+def test_a_study_stopped_on_prolific_with_unreviewed_work_is_not_taken_for_full(market):
+    batch = launch("prolific", 1, graders_per_review=2)
+    market.take_part(batch).hand_in("NOCODE")
+    stop_on_prolific(market)
+    assert study(market)["status"] == "AWAITING REVIEW"
+    transitions = market.faults.calls["transition_study"]
+    assert settled(batch).state == "paused" and market.faults.calls["transition_study"] == transitions
+    assert "was stopped on Prolific" in batch.mismatches.get(kind="listing").detail
+
+    batches.resume(operator(batch), batch)
+    assert settled(batch).state == "paused"
+    assert "would not start again" in batch.mismatches.latest("pk").detail
+
+
+@pytest.mark.parametrize("how", ["rejected", "returned", "returned before we looked"])
+def test_a_full_study_that_pauses_itself_is_refilled(market, how):
+    batch = launch("prolific", 1, graders_per_review=1)
+    person = market.take_part(batch)
+    person.hand_in("NOCODE")
+    if how != "returned before we looked":
+        settled(batch)
+    if how == "rejected":
+        decisions.decide(operator(batch), batch.assignments.get(), "reject", LONG_REASON)
+    else:
+        person.give_back()
+        assert study(market)["status"] == "PAUSED"
+    assert (settled(batch).state, study(market)["status"], cases(batch)) == ("running", "ACTIVE", [])
+
+    market.change(study(market), status="PAUSED")  # a person's pause, which the old return does not explain
+    assert settled(batch).state == "paused"
+
+
+def test_a_pause_that_could_be_either_goes_to_a_person(market):
+    batch = launch("prolific", 1, graders_per_review=2)
+    for number in (1, 2, 3):
+        person = market.take_part(batch, number)
+        person.hand_in("NOCODE")
+        if number != 2:
+            person.give_back()
+    assert (settled(batch).state, study(market)["status"]) == ("paused", "PAUSED")
+    assert "we cannot tell which" in batch.mismatches.get(kind="listing").detail
+
+
+def test_a_bonus_key_with_another_amount_is_refused(market):
+    batch = launch("prolific")
+    market.take_part(batch).finish()
+    give = partial(decisions.give_bonus, operator(settled(batch)), batch.assignments.get())
+    assert give(Decimal("0.30"), "Thanks", "once") == give(Decimal("0.3"), "Thanks", "once")
+    with pytest.raises(UserError, match=r"used for a bonus of \$0.30"):
+        give(Decimal("0.50"), "Thanks", "once")

@@ -53,7 +53,7 @@ def test_the_same_event_twice_and_at_once_pays_once(market):
         sync(mine)
 
     at_once(notice, 4)
-    assert market.charges() == [(participant(1), "reward", 540), (participant(1), "bonus", 50)]
+    assert market.charges() == [(participant(1), "reward", 360), (participant(1), "bonus", 50)]
     market.assert_ledger_agrees(batch)
 
 

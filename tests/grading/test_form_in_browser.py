@@ -10,6 +10,7 @@ from tests.support.factories import make_paper, make_review, make_venue
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
+LINE_HEIGHT = 23
 SENTENCE = "The bound in Eq. 3, $O(n^2)$, is  loose 🙂 here."
 TEXT = f"A <b>bold</b> claim.\r\n\r\n- {SENTENCE} Nothing else is wrong.\n" + "More detail follows.\n" * 80
 
@@ -83,5 +84,32 @@ def test_on_a_phone_a_tap_quotes_the_sentence_for_the_question_in_view(open_form
     page.get_by_label("Passage for fairness").evaluate("box => box.scrollIntoView()")
     page.get_by_text("The bound in").tap()
     expect(page.get_by_label("Passage for fairness")).to_have_value(f"- {SENTENCE}")
+    page.get_by_text("Nothing else is wrong").tap()
+    expect(page.get_by_label("Passage for fairness")).to_have_value("Nothing else is wrong.")
+    assert [box.input_value() for box in page.locator(".quote textarea").all()].count("") == 2
     page.get_by_role("button", name="Fairness").tap()
-    expect(page.get_by_label("Passage for fairness")).to_have_value("")
+    expect(page.get_by_label("Passage for fairness")).to_have_value(f"- {SENTENCE}")
+
+    for width, height in [(320, 568), (667, 375)]:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.locator("#review-text").bounding_box()["height"] > 9 * LINE_HEIGHT
+
+
+def test_an_older_tab_neither_hides_nor_overwrites_a_newer_draft(open_form):
+    def rate(tab, rating):
+        tab.locator(f"input[name=structure][value='{rating}']").check()
+
+    older = open_form(PHONE)
+    rate(older, 1)
+    expect(older.get_by_text("Draft saved")).to_be_attached()
+    newer = older.context.new_page()
+    newer.goto(older.url)
+    rate(newer, 2)
+    expect(newer.get_by_text("Draft saved")).to_be_attached()
+
+    rate(older, 3)
+    expect(older.get_by_text("Draft not saved. You have a newer draft")).to_be_in_viewport()
+    older.reload()
+    expect(older.locator("input[name=structure][value='2']")).to_be_checked()
+    rate(older, 4)
+    expect(older.get_by_text("Draft saved")).to_be_attached()

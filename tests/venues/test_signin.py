@@ -1,13 +1,15 @@
 import re
+from copy import deepcopy
 from datetime import timedelta
 
 import httpx
 import pytest
+from django.db.models import F
 from django.test import Client
 
 from tests.support.factories import make_member, make_venue, run_jobs
 from venues.access import Viewer
-from venues.models import Role
+from venues.models import Role, SignInLink
 from venues.signin import account_for, guest_account_for, make_link
 
 
@@ -31,6 +33,24 @@ def test_a_used_link_still_leads_its_owner_on(member, client):
     link = make_link(account_for(member.email), "/there")
     client.post(link)
     assert client.get(link).url == "/there"
+
+
+@pytest.mark.parametrize("first_reply_arrives", [False, True])
+def test_a_double_tap_on_sign_in_signs_in(member, first_reply_arrives):
+    link = make_link(account_for(member.email), "/there")
+    phone, other = Client(enforce_csrf_checks=True), Client(enforce_csrf_checks=True)
+    form, others = ({"csrfmiddlewaretoken": each.get(link).context["csrf_token"]} for each in (phone, other))
+    assert phone.post(link).status_code == 403
+    cookies = deepcopy(phone.cookies)
+    phone.post(link, form)
+    if not first_reply_arrives:
+        phone.cookies = deepcopy(cookies)
+    assert phone.post(link, form).url == "/there" and is_signed_in(phone)
+    assert other.post(link, others).status_code == 410
+
+    SignInLink.objects.update(used_at=F("used_at") - timedelta(minutes=2))
+    phone.cookies = cookies
+    assert phone.post(link, form).status_code == 410
 
 
 @pytest.mark.parametrize("fault", ["used", "expired", "altered"])

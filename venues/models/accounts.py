@@ -27,6 +27,7 @@ class SignInLink(models.Model):
     next_url = models.TextField(blank=True)
     expires_at = models.DateTimeField()
     used_at = models.DateTimeField(null=True)
+    used_by = models.CharField(max_length=64, blank=True, help_text="A hash that stands for one browser.")
 
 
 class RateCounter(models.Model):

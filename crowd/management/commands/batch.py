@@ -8,6 +8,7 @@ from crowd.controls import Control
 from crowd.forms import gold_grades, qualifications
 from crowd.management.batch_arguments import TERMS, add_actions
 from crowd.models import Assignment, Batch
+from crowd.peers import passing_on
 from crowd.practice import local
 from crowd.status import status_of
 from jobs.commands import PeerlensCommand
@@ -122,6 +123,10 @@ class Command(PeerlensCommand):
             f"Cost {total}: {rewards} for {quote.places} places and {fees} in fees, at {hourly} an hour",
             f"Hard budget {budget}, with replacements and bonuses",
             *(f"Warning: {warning}" for warning in quote.warnings),
+            *(
+                f"Warning: {problem}"
+                for problem in batches.obstacles(Viewer.operator(batch.venue), batch, quote)
+            ),
             "To publish, the chair must state that the reviews are public, or that their writers agreed:",
             f"  peerlens batch publish {batch.pk} --confirm-cost {quote.total} --statement public|agreed",
         ]
@@ -168,6 +173,10 @@ class Command(PeerlensCommand):
 
     def budget(self, viewer: Viewer, batch: Batch) -> None:
         self.control(viewer, batch, Control.BUDGET, budget=self.options["amount"])
+
+    def pass_on(self, viewer: Viewer, batch: Batch) -> None:
+        passing_on.pass_on(viewer, batch, self.options["when"], self.options["per_person"])
+        (self.status if batch.state == Batch.State.DRAFT else self.sync)(viewer, batch)
 
     def rehearse(self, viewer: Viewer, batch: Batch) -> None:
         from crowd.rehearsal import rehearse

@@ -9,11 +9,12 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from crowd import batches, controls
+from crowd import batches, controls, overlaps
 from crowd.controls import Control
+from crowd.forms import count_in
 from crowd.jobs import start_sync
 from crowd.models import Batch
-from crowd.peers import mail, rules
+from crowd.peers import mail, passing_on, rules
 from crowd.peers.forms import LaunchForm
 from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Stage, progress_of
@@ -26,6 +27,7 @@ from venues.paging import page_of
 from venues.table_writers import write_csv
 
 EXTENSION_DAYS = 3
+FIRST_LISTED, MOST_LISTED = 8, 1000
 # What this page's buttons sent in release 1.0.0.
 FORMER_ACTIONS = {"close": Control.STOP, "reopen": Control.RESUME}
 CONFIRMATIONS = {
@@ -62,8 +64,16 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if figures.people:
         audit.record_identities_seen(viewer, f"Saw who was asked to grade in {batch.name}")
     stages = Counter(person.stage for person in figures.people)
+    short = passing_on.short_of_graders(viewer, batch)
+    listed = MOST_LISTED if request.GET.get("short") == "all" else FIRST_LISTED
     context = {
         "batch": batch,
+        "short": list(short.select_related("review__paper")[:listed]),
+        "short_count": short.count(),
+        "most_listed": MOST_LISTED,
+        "passes_on": rules.passes_on(batch),
+        "conflicts_loaded": rules.conflicts_are_loaded(viewer.venue),
+        "overlap": batch.state == Batch.State.DRAFT and overlaps.overlap(viewer, batch),
         "spread": rules.Spread(batch.options["spread"]),
         "form": rules.Form(batch.options["form"]),
         "figures": figures,
@@ -86,6 +96,10 @@ def control(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         if action == "discard":
             batches.discard(batch)
             return redirect("crowd:batches", viewer.venue.slug)
+        if action == "pass-on":
+            most = count_in(request.POST["most"]) if "most" in request.POST else None
+            passing_on.pass_on(viewer, batch, request.POST.get("when", ""), most)
+            return redirect("job", viewer.venue.slug, start_sync(viewer, batch, "Choosing graders for").pk)
         messages.success(request, _act(viewer, batch, action))
     except UserError as error:
         messages.error(request, str(error))

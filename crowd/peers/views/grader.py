@@ -3,14 +3,14 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from crowd.models import Task
+from crowd.models import Batch, Task
 from crowd.peers import feedback, mail, queue, rules
-from grading.drafts import form_for, is_autosave
+from grading.drafts import autosave_reply, form_for, is_autosave, keep_draft, refuse_autosave
 from grading.forms import RECOMMENDATIONS, initial_from
 from grading.models import Draft
 from grading.shown_review import ShownReview, show_review
@@ -24,7 +24,7 @@ from venues.paging import page_of
 def queue_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     assert viewer.member
     tasks = list(queue.open_tasks_of(viewer))
-    waiting = [task for task in tasks if task.state == Task.State.OPEN]
+    waiting = [task for task in tasks if not queue.is_done(task)]
     page = page_of(request, tasks)
     keys = [queue.draft_key(task) for task in page]
     drafts = set(Draft.objects.filter(venue=viewer.venue, key__in=keys).values_list("key", flat=True))
@@ -34,7 +34,9 @@ def queue_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "total": len(tasks),
         "done": len(tasks) - len(waiting),
         "next": waiting[0] if waiting else None,
-        "graded_before": not tasks and queue.tasks_of(viewer).filter(state=Task.State.RECORDED).count(),
+        "graded_before": not tasks and queue.tasks_of(viewer).filter(grade__isnull=False).count(),
+        "paused": queue.tasks_of(viewer).filter(batch__state=Batch.State.PAUSED).exists(),
+        "edited": sum(task.grade is not None for task in waiting),
         "requests": queue.revision_requests(viewer),
         "opted_out": queue.has_opted_out(viewer.member),
         "has_feedback": feedback.feedback_of(viewer) is not None,
@@ -44,8 +46,14 @@ def queue_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @for_committee
 def task_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    task = get_object_or_404(queue.tasks_of(viewer), pk=pk)
+    task = queue.tasks_of(viewer).filter(pk=pk).first()
+    if task is None:
+        if not queue.had_task(viewer, pk):
+            raise Http404
+        return _turned_away(request, viewer, "That review is no longer in your queue.")
     states = dict(queue.open_tasks_of(viewer).values_list("pk", "state"))
+    if pk not in states and task.batch.state != Batch.State.PAUSED:
+        return _turned_away(request, viewer, queue.why_closed(task.batch))
     shown = show_review(task.item.review, with_title=True)
     form = form_for(
         request,
@@ -56,23 +64,33 @@ def task_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         initial=_earlier_answers(task, shown),
     )
     if is_autosave(request):
-        return HttpResponse(status=204)
+        return autosave_reply(form)
     if pk not in states:
-        messages.warning(request, "That batch has closed, so its grades can no longer be sent or revised.")
-        return redirect("peers:queue", viewer.venue.slug)
+        if form.is_valid():
+            keep_draft(request, viewer.venue, queue.draft_key(task), form)
+        return _turned_away(request, viewer, queue.why_closed(task.batch))
     if form.is_valid():
-        revised = task.grade is not None
-        queue.submit(viewer, task, form.answers())
+        earlier = task.grade if queue.is_done(task) else None
+        revised = queue.submit(viewer, task, form.answers()) != earlier and earlier is not None
         messages.success(request, "Your grade is revised." if revised else "Your grade is saved.")
         return redirect("peers:queue", viewer.venue.slug) if revised else _onward(viewer)
     context = {
         "task": task,
         "form": form,
+        "passes_on": rules.passes_on(task.batch),
+        "may_skip": task.state == Task.State.OPEN,
         "number": list(states).index(pk) + 1,
         "total": len(states),
         "done": list(states.values()).count(Task.State.RECORDED),
     }
     return render(request, "peers/task.html", context)
+
+
+def _turned_away(request: HttpRequest, viewer: Viewer, reason: str) -> HttpResponse:
+    if is_autosave(request):
+        return refuse_autosave(reason)
+    messages.warning(request, reason)
+    return redirect("peers:queue", viewer.venue.slug)
 
 
 def _earlier_answers(task: Task, shown: ShownReview) -> dict[str, Any] | None:

@@ -1,6 +1,6 @@
 // Turns a selection, or on a touch screen a tapped sentence, into a quotation.
 (() => {
-  const review = document.getElementById("review-text");
+  const review = document.querySelector(".review-body");
   const bar = document.getElementById("quote-bar");
   const quotes = [...document.querySelectorAll("[data-quote-for]")];
   const boxOf = (quote) => quote.querySelector("textarea");
@@ -42,14 +42,17 @@
     if (inside && selection.toString().trim()) offer(selection.toString().trim());
   });
 
-  // The first empty box in view, or else the nearest. On a phone the review covers the top of the screen.
-  function nearestEmptyQuote() {
-    const distance = (quote) => {
-      const { top, bottom } = boxOf(quote).getBoundingClientRect();
-      return Math.max(0, innerHeight * 0.43 - bottom, top - innerHeight);
-    };
-    const empty = asked().filter((quote) => !boxOf(quote).value && !noneOf(quote).checked);
-    return empty.sort((a, b) => distance(a) - distance(b))[0];
+  // The box that a tapped sentence goes to. It must be in view, and a tap replaces only another tap's words.
+  const tapped = new Map();
+  function quoteInView() {
+    const pane = review.closest(".review-pane").getBoundingClientRect();
+    const free = asked().filter((quote) => {
+      const { top, bottom, left } = quote.getBoundingClientRect();
+      // On an upright phone the review covers the top of the screen.
+      const visible = bottom > (left < pane.right ? pane.bottom : 0) && top < innerHeight;
+      return visible && !noneOf(quote).checked && ["", tapped.get(quote)].includes(boxOf(quote).value);
+    });
+    return free.find((quote) => boxOf(quote).value) ?? free[0];
   }
 
   // Wraps the text in spans that know their sentence, which may run across formulas.
@@ -91,7 +94,10 @@
     for (const span of review.querySelectorAll("[data-sentence]")) {
       if (span.classList.toggle("tapped", span.dataset.sentence === sentence)) passage += span.textContent;
     }
-    if (passage.trim()) offer(passage.trim(), nearestEmptyQuote());
+    if (!passage.trim()) return;
+    const quote = quoteInView();
+    offer(passage.trim(), quote);
+    tapped.set(quote, passage.trim());
   });
 
   for (const quote of quotes) {

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -144,7 +145,10 @@ class QuoteSerializer(serializers.Serializer):
 @operation(CHAIRS, QuoteSerializer)
 def get_quote(viewer: Viewer, pk: int) -> Quote:
     """Read what a batch for outsiders costs"""
-    return channel_of(outside_batch(viewer, pk)).quote()
+    batch = outside_batch(viewer, pk)
+    quote = channel_of(batch).quote()
+    problems = batches.obstacles(viewer, batch, quote) if batch.state == Batch.State.DRAFT else []
+    return replace(quote, warnings=[*quote.warnings, *problems])
 
 
 class Publication(Input):

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from crowd.jobs import start_sync
 from crowd.models import Batch
 from crowd.models.peers import FeedbackRelease
-from crowd.peers import feedback, mail, rules
+from crowd.peers import feedback, mail, passing_on, rules
 from crowd.peers.forms import TermsForm
 from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Person, Stage, progress_of
@@ -26,6 +26,9 @@ from venues.table_writers import write_csv
 class NewCommitteeBatch(ReviewChoice):
     spread = serializers.ChoiceField(rules.Spread.choices, required=False)
     form = serializers.ChoiceField(rules.Form.choices, required=False)
+    pass_on = serializers.BooleanField(
+        required=False, help_text="Ask the wider committee where co-reviewers fail."
+    )
     graders_per_review = serializers.IntegerField(required=False)
     reviews_per_person = serializers.IntegerField(required=False)
     days_open = serializers.IntegerField(required=False)
@@ -72,6 +75,22 @@ def remind(viewer: Viewer, pk: int) -> Job:
     """Remind those who have reviews left"""
     batch = _batch(viewer, pk)
     mail.request_reminder(batch)
+    return start_sync(viewer, batch)
+
+
+class PassingOn(Input):
+    when = serializers.ChoiceField([when.value for when in passing_on.When], default="once")
+    reviews_per_person = serializers.IntegerField(required=False, help_text="A higher cap.")
+
+
+@operation(CHAIRS, JobSerializer, takes=PassingOn, status=202)
+def pass_on(viewer: Viewer, pk: int, when: str, reviews_per_person: int | None = None) -> Job:
+    """Offer the reviews that lack a grader to the whole committee
+
+    In the batch's list of reviews, they have fewer places `taken` than `wanted`, or none.
+    """
+    batch = _batch(viewer, pk)
+    passing_on.pass_on(viewer, batch, when, reviews_per_person)
     return start_sync(viewer, batch)
 
 

@@ -38,6 +38,7 @@ of_a_batch = [
     route("control/", "control", post=batches.control_batch),
     route("people/", "asked", get=committee.list_asked_people),
     route("remind/", "remind", post=committee.remind),
+    route("pass-on/", "pass-on", post=committee.pass_on),
     route("mail-merge/", "mail-merge", post=committee.make_mail_merge),
     route("assignments/", "assignments", get=pay.list_assignments),
     route("assignments/<int:number>/decide/", "decide", post=pay.decide_assignment),

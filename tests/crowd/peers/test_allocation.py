@@ -176,14 +176,25 @@ def test_the_page_offers_every_way_of_choosing_reviews(committee):
     assert "Say how many reviews" in refused.text
 
 
-def test_two_drafts_once_published_do_not_ask_twice(committee):
-    viewer = Viewer.operator(committee.venue)
-    drafts = [draft_batch(viewer), draft_batch(viewer)]
+def test_of_two_drafts_of_the_same_reviews_only_one_is_launched(committee):
+    viewer, chair = Viewer.operator(committee.venue), client_of(committee.chair)
+    first, second = draft_batch(viewer), draft_batch(viewer)
     assert not queue.tasks_of(viewer_of(committee.reviewers[0]))
-    for batch in drafts:
-        batches.publish(viewer, batch)
-        syncing.sync(batch)
-    assert [len(pairs(batch)) for batch in drafts] == [36, 0]
+    batches.publish(viewer, first)
+    assert "cannot be launched" in chair.get(committee.url("batch", second.pk)).text
+    page = chair.post(committee.url("control", second.pk), {"action": "launch"}, follow=True).text
+    assert "Batch 2 stays a draft" in page and f"“Batch 1” (batch {first.pk})" in page
+    assert Batch.objects.get(pk=second.pk).state == "draft"
+
+
+def test_a_batch_that_is_opened_again_does_not_ask_what_a_later_one_has_asked(committee):
+    first = committee.launch()
+    Batch.objects.update(state=Batch.State.DONE)
+    syncing.sync(first)
+    second = committee.launch()
+    batches.resume(Viewer.operator(committee.venue), first)
+    syncing.sync(first)
+    assert [len(pairs(batch)) for batch in (first, second)] == [0, 36]
 
 
 def test_the_deadline_closes_the_batch(committee):

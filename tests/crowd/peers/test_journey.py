@@ -72,6 +72,7 @@ def test_on_a_phone(committee, new_page, mailoutbox):
     batches.stop(chair, batch)
     feedback.release_feedback(chair, "Thank you.")
     feedback.mail_feedback(committee.venue)
+    run_jobs()
     page.goto(last_link_to(member, mailoutbox))
     expect(page.get_by_role("img", name="You: 3.")).to_have_count(9)
     assert_accessible(page)

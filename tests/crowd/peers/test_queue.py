@@ -10,9 +10,9 @@ from desk.attention.actions import request_revision
 from grading.grades import usable_grades
 from grading.models import Draft, Grade
 from grading.rubric import CRITERIA, QUOTED
-from tests.support.factories import client_of, store_text, viewer_of
+from tests.support.factories import client_of, viewer_of
 from tests.support.peers import grade_all, held, make_committee
-from venues.models import AuditEntry, Paper, Relation, Review
+from venues.models import AuditEntry, Paper, Relation
 
 GOOD = dict.fromkeys(CRITERIA, 4)
 
@@ -86,13 +86,50 @@ def test_opting_out_returns_what_is_left_and_keeps_what_was_graded(committee):
     assert "<b>1</b> of 6 graded" in client.get(committee.url("queue")).text
 
 
-def test_the_queue_marks_a_review_that_was_edited_after_its_grade(committee):
+def test_a_double_tap_on_send_stores_one_version_and_leads_on(committee):
+    client, _, url = first_task(committee)
+    pages = [client.post(url, GOOD, follow=True).text for _ in range(2)]
+    assert all("Review 2 of 6" in page and "revised" not in page for page in pages)
+    assert Grade.objects.count() == 1
+
+
+def test_going_back_to_a_skipped_review_leads_to_the_queue(committee):
     client, task, url = first_task(committee)
-    client.post(url, GOOD)
-    Review.objects.filter(pk=task.item.review_id).update(text=store_text(committee.venue, "Rewritten."))
-    assert "Edited since" in client.get(committee.url("queue")).text
-    client.post(url, GOOD)
-    assert usable_grades(committee.venue).count() == 1
+    client.post(committee.url("decline", task.pk), {"skip": ""})
+    assert "no longer in your queue" in client.get(url, follow=True).text
+    assert client.post(url, {"autosave": 1}).status_code == 409
+
+
+def test_a_pause_is_called_a_pause_and_keeps_answers_but_a_closed_form_saves_nothing(committee):
+    client, _, url = first_task(committee)
+    grade_all(committee.reviewers[1])
+    Batch.objects.update(state=Batch.State.PAUSED)
+    for page in (
+        client_of(committee.reviewers[1]).get(committee.url("queue")),
+        client.post(url, GOOD, follow=True),
+    ):
+        assert "Grading is paused" in page.text and "has closed" not in page.text
+    Batch.objects.update(state=Batch.State.RUNNING)
+    assert 'name="claims" value="4" checked' in client.get(url).text
+
+    Batch.objects.update(state=Batch.State.STOPPED)
+    reply = client.post(url, {"autosave": 1, "claims": 1})
+    assert (reply.status_code, "has closed" in reply.text) == (409, True)
+    assert Draft.objects.get().data["claims"] == "4"
+
+
+def test_an_autosave_replaces_only_a_draft_that_its_page_has_seen(committee):
+    client, _, url = first_task(committee)
+
+    def save(rating, stamp, seen=""):
+        status = client.post(url, {"autosave": 1, "claims": rating, "stamp": stamp, "seen": seen}).status_code
+        return status, int(Draft.objects.get().data["claims"])
+
+    assert save(1, "old.1") == (204, 1)
+    assert save(2, "new.2", seen="old.1") == (204, 2)
+    assert save(3, "new.1", seen="old.1") == (204, 2)  # overtaken by its own later save
+    assert save(4, "old.2") == (409, 2)
+    assert 'data-stamp="new.2"' in client.get(url).text
 
 
 def test_markup_in_titles_and_requests_stays_text(committee):
