@@ -6,6 +6,7 @@ from datetime import datetime
 
 from grading.grades import grades_changed_at
 from inference.models.runs import STORING, Run
+from inference.reader.reading import reader_version
 from inference.runs import latest_run
 from venues.models import Part, Venue
 
@@ -31,6 +32,7 @@ PEOPLE = _part(Part.PEOPLE)
 GRADES = Input(grades_changed_at, "Grades have changed")
 ASSESSMENT = _latest(Run.Kind.ASSESSMENT, "The reviews have been assessed again")
 RANKING = _latest(Run.Kind.RANKING)
+READING = _latest(Run.Kind.READING)
 
 # All that a model learns from a venue whose decisions it may use.
 TRAINING_DATA = (SCORES, TEXTS, GRADES, DECISIONS)
@@ -38,6 +40,8 @@ TRAINING_DATA = (SCORES, TEXTS, GRADES, DECISIONS)
 
 def inputs_of(run: Run) -> tuple[Input, ...]:
     match run.kind:
+        case Run.Kind.READING:
+            return SCORES, TEXTS
         case Run.Kind.ASSESSMENT | Run.Kind.REVIEW_RANKING:
             return SCORES, TEXTS, GRADES  # an edit to a text also ends its grades
         case Run.Kind.EVALUATION:
@@ -59,6 +63,8 @@ def stale_reason(run: Run, *, uses_grades: bool = True) -> str:
     inputs = [each for each in inputs_of(run) if uses_grades or each is not GRADES]
     if change := first_change(run.venue, inputs, run.started_at):
         return f"{change} since this run."
+    if run.kind == Run.Kind.READING and run.diagnostics["version"] not in map(reader_version, (True, False)):
+        return "The reader has a new version since this run."
     history = Venue.objects.filter(slug__in=run.settings.get("history", ()))
     if any(first_change(earlier, TRAINING_DATA, run.started_at) for earlier in history):
         return "An earlier edition has changed since this run."

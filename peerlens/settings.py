@@ -32,6 +32,10 @@ PROLIFIC_ENDPOINT = env.str("PEERLENS_PROLIFIC_ENDPOINT", default="https://api.p
 PROLIFIC_PROJECT = env.str("PEERLENS_PROLIFIC_PROJECT", default="")
 MARKETPLACE_TIMEOUT = env.float("PEERLENS_MARKETPLACE_TIMEOUT", default=20)
 
+# --- The reader. With `none`, it never downloads its encoder.
+
+READER_ENCODER = env.str("PEERLENS_READER_ENCODER", default="") or "minilm"
+
 # --- Applications
 
 OWN_APPS = ["peerlens", "desk", "crowd", "inference", "grading", "venues", "jobs"]
@@ -58,6 +62,7 @@ JOB_MODULES = [
     "crowd.peers.jobs",
     "inference.assessment.jobs",
     "desk.attention.jobs",
+    "desk.attention.reading",
     "inference.evaluation.jobs",
     "inference.ranking.jobs",
     "grading.imports.jobs",

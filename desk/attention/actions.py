@@ -1,6 +1,7 @@
 """What a chair can do about a flag or a grade. Nothing here sanctions anyone."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from inference.models.attention import Flag, RevisionRequest
 from jobs.errors import UserError
@@ -10,6 +11,10 @@ from venues.access import Viewer
 from venues.models import Member, Review, Role
 
 MAX_MESSAGE = 5000
+
+
+def confirm(viewer: Viewer, flag: Flag) -> None:
+    _set_state(viewer, flag, Flag.State.CONFIRMED, "Confirmed")
 
 
 def dismiss(viewer: Viewer, flag: Flag) -> None:
@@ -31,8 +36,8 @@ def request_revision(viewer: Viewer, review: Review, message: str) -> RevisionRe
     request, created = RevisionRequest.objects.get_or_create(
         review=review, text_id=review.text_id, message=message
     )
-    open_flags = review.flags.filter(state=Flag.State.OPEN, active=True).exclude(kind=Flag.Kind.DISSENT)
-    open_flags.update(state=Flag.State.REQUESTED)
+    open_flags = review.flags.filter(state__in=[Flag.State.OPEN, Flag.State.CONFIRMED], active=True)
+    open_flags.exclude(kind__in=Flag.NO_FAULT).update(state=Flag.State.REQUESTED)
     if created:
         detail = f"Asked for a revision of review {review.external_id}"
         audit.record(viewer, audit.Action.CHANGED_DATA, detail, review.paper)
@@ -55,7 +60,8 @@ def reveal_writer(viewer: Viewer, review: Review) -> Member | None:
 
 def _set_state(viewer: Viewer, flag: Flag, state: Flag.State, verb: str) -> None:
     flag.state = state
-    flag.save(update_fields=["state"])
+    flag.confirmed_at = timezone.now() if state == Flag.State.CONFIRMED else None
+    flag.save(update_fields=["state", "confirmed_at"])
     audit.record(
         viewer, audit.Action.CHANGED_DATA, f"{verb} a flag on paper {flag.paper.external_id}", flag.paper
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet
 
 from inference.assessment.figures import with_quality
 from inference.flags.selectors import visible_flags
@@ -15,6 +15,7 @@ from venues.models import Review
 from venues.search import paper_matches
 
 ORDERS = {
+    "concern": ("Most likely poor first", "-reading__concern"),
     "quality": ("Lowest quality first", "assessment__quality"),
     "entropy": ("Model least sure first", "-assessment__entropy"),
     "length": ("Shortest first", "text__words"),
@@ -64,6 +65,8 @@ def in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> QuerySet[
     _, field = ORDERS[order]
     if order == "quality":
         reviews = reviews.filter(Exists(with_quality(viewer).filter(pk=OuterRef("pk"))))
+    if order == "concern":
+        reviews = reviews.filter(reading__text_read=F("text__digest"))
     if field.lstrip("-").startswith("assessment"):
         # Only the latest run's figures are kept. Naming it lets the database use their index.
         reviews = reviews.filter(assessment__run=latest_run(viewer.venue, Run.Kind.ASSESSMENT))

@@ -6,6 +6,8 @@ from django.views.decorators.http import require_POST
 
 from desk.attention import actions, report
 from desk.attention.jobs import bring_flags_up_to_date
+from desk.attention.marked import marked_review
+from desk.attention.reading import reading_state, start_reading
 from grading.grades import set_exclusion, visible_grades, with_unused_because
 from grading.rubric import CRITERIA
 from inference.assessment.figures import figures_by_review
@@ -13,6 +15,7 @@ from inference.assessment.selectors import review_panel
 from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
 from inference.models.runs import Run
+from inference.reading.selectors import reader_figures
 from inference.staleness import latest_stale_reason
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -40,6 +43,7 @@ def attention(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     total = sum(counts.values())
     context = {
         "job": job,
+        "reading": reading_state(viewer),
         "stale_notices": report.stale_notices(viewer, counts),
         "page": page_of(
             request, report.with_subjects(report.of_kind(flags, kind)), 25, listed if kind else total
@@ -64,6 +68,9 @@ def handle_flag(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if "reopen" in request.POST:
         actions.reopen(viewer, flag)
         messages.success(request, "Reopened.")
+    elif "confirm" in request.POST:
+        actions.confirm(viewer, flag)
+        messages.success(request, "Confirmed. It is now listed under Confirmed.")
     else:
         actions.dismiss(viewer, flag)
         messages.success(request, "Dismissed. It comes back only if the review changes.")
@@ -71,6 +78,12 @@ def handle_flag(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None):
         return redirect(back)
     return redirect("attention:report", viewer.venue.slug)
+
+
+@for_chairs
+@require_POST
+def read_again(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return redirect("job", viewer.venue.slug, start_reading(viewer.venue).pk)
 
 
 @for_area_chairs
@@ -84,9 +97,13 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request, report.with_flags(viewer, report.in_order(viewer, reviews, query.get("order", "")))
     )
     figures = figures_by_review(viewer, [review.pk for review in page])
+    read = reader_figures([review.pk for review in page])
     context = {
         "page": page,
-        "rows": [(review, figures.get(review.pk), viewer.sees_grades_of(review.pk)) for review in page],
+        "rows": [
+            (review, read[review.pk], figures.get(review.pk), viewer.sees_grades_of(review.pk))
+            for review in page
+        ],
         "stale": latest_stale_reason(viewer.venue, Run.Kind.ASSESSMENT),
         "tracks": tracks(viewer),
         "orders": [(name, label) for name, (label, _) in report.ORDERS.items()],
@@ -111,11 +128,12 @@ def review_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     bring_flags_up_to_date(viewer.venue)
     grades = visible_grades(viewer).filter(review=review, current=True).select_related("grader")
     on_the_paper = visible_flags(viewer).filter(paper=review.paper).order_by("priority")
+    flags = list(on_the_paper.filter(review=review) | on_the_paper.filter(review=None))
     context |= {
+        "marked": marked_review(viewer, review, flags),
         "sees_grades": viewer.sees_grades_of(review.pk),
         "ratings": viewer.ratings_of(review),
-        "remarks": viewer.remarks_of(review),
-        "flags": on_the_paper.filter(review=review) | on_the_paper.filter(review=None),
+        "flags": flags,
         "grades": with_unused_because(grades).order_by("overall", "pk"),
         "assessed": review_panel(review, viewer),
         "siblings": viewer.reviews().filter(paper=review.paper).order_by("pk"),

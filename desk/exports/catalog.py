@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from desk.exports import hotcrp, openreview
+from desk.exports.finding_tables import attention_table, sentences_table
 from desk.exports.grade_tables import graders_table, grades_table, research_table
 from desk.exports.paper_tables import decisions_table, ranking_table
 from desk.exports.review_tables import review_ranking_table, reviews_table
@@ -26,7 +27,9 @@ class Export:
     chairs_only: bool = False
     shows: Run.Kind | None = None  # the run whose figures it holds
     empty_without_run: bool = False
-    also_shows: Run.Kind | None = None  # a run that fills a few columns, and is not missed if there is none
+    also_shows: tuple[
+        Run.Kind, ...
+    ] = ()  # a run that fills a few columns, and is not missed if there is none
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,20 @@ EXPORTS = {
         "Each review's score, its quality by the grades, the model's figures and its flags.",
         reviews_table,
         shows=Run.Kind.ASSESSMENT,
-        also_shows=Run.Kind.RANKING,
+        also_shows=(Run.Kind.READING, Run.Kind.RANKING),
+    ),
+    "attention": Export(
+        "Attention",
+        "Every flag, the most urgent first, with its evidence and what was done about it.",
+        attention_table,
+        shows=Run.Kind.READING,
+    ),
+    "sentences": Export(
+        "Sentences",
+        "Each review's sentences, with the role that the reader gave them.",
+        sentences_table,
+        shows=Run.Kind.READING,
+        empty_without_run=True,
     ),
     "ranking": Export(
         "Ranking",
@@ -119,6 +135,7 @@ class RunOffer:
 
 
 RUN_OFFERS: dict[str, RunOffer] = {
+    Run.Kind.READING: RunOffer("reading", "Read the reviews", "attention:report", "read {}"),
     Run.Kind.ASSESSMENT: RunOffer("assessment", "Assess the reviews", "assessment:overview", "assess {}"),
     Run.Kind.RANKING: RunOffer("ranking", "Rank the papers", "ranking:start", "rank {} --slots N"),
     Run.Kind.REVIEW_RANKING: RunOffer(
@@ -155,10 +172,11 @@ def run_state(viewer: Viewer, name: str) -> RunState:
 
 def export_warnings(viewer: Viewer, name: str, format: str) -> list[str]:
     """What whoever takes this export should know."""
-    state, other = run_state(viewer, name), EXPORTS[name].also_shows
+    state = run_state(viewer, name)
     warnings = [state.missing_with_offer(viewer), state.stale, FORMATS[format].caveat(viewer)]
-    if other and (reason := latest_stale_reason(viewer.venue, other)):
-        warnings.append(f"The {RUN_OFFERS[other].name} is out of date. {reason}")
+    for other in EXPORTS[name].also_shows:
+        if reason := latest_stale_reason(viewer.venue, other):
+            warnings.append(f"The {RUN_OFFERS[other].name} is out of date. {reason}")
     return list(filter(None, warnings))
 
 

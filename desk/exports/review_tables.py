@@ -8,6 +8,7 @@ from inference.assessment.figures import ReviewFigures, figures_by_review
 from inference.flags.selectors import flags_by_review
 from inference.ranking.reviews import review_ranking_for
 from inference.ranking.selectors import ranking_for
+from inference.reading.selectors import reader_figures
 from venues.access import Viewer
 from venues.bulk import chunks
 from venues.models.submissions import SCORE_COUNTS
@@ -21,6 +22,7 @@ RANK_FIGURES = ("rank", "mean_rank", "rank_lo", "rank_hi", "mean_grade", "n_grad
 def reviews_table(viewer: Viewer) -> Table:
     columns = ["review_id", "paper_id", "score", *MODEL_FIGURES, "quality", "quality_sd", "n_grades", "flags"]
     columns += ["quality_lo", "quality_hi", "text_quality", *(f"quality_{key}" for key in CRITERIA)]
+    columns += ["concern", "text_score", "not_read"]
     columns += ["p_accept_without", "set_aside"]
     return Table(columns, _review_rows(viewer))
 
@@ -43,6 +45,7 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
     set_aside = dict(viewer.reviews().exclude(set_aside_at=None).values_list("pk", "set_aside_reason"))
     for chunk in chunks(reviews):
         assessed = figures_by_review(viewer, [pk for pk, *_ in chunk])
+        read = reader_figures([pk for pk, *_ in chunk])
         for pk, review, paper, score in chunk:
             figures = assessed.get(pk, ReviewFigures())
             quality = [getattr(figures, name) for name in QUALITY_FIGURES]
@@ -57,6 +60,9 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
                 *quality[2:],
                 figures.text_quality,
                 *((figures.criteria or {}).get(key, {}).get("mean") for key in CRITERIA),
+                read[pk].concern,
+                read[pk].text_score,
+                read[pk].not_read,
                 chance_without.get(pk),
                 set_aside.get(pk, ""),
             ]

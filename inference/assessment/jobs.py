@@ -28,10 +28,12 @@ def start_saving_model(viewer: Viewer) -> Job:
 
 @handles(ASSESS, Lane.FIT)
 def _assess(job: Job, progress: Progress) -> Outcome:
-    from inference.assessment.services import assess_now
+    from inference.assessment.services import assess_now, read_first
 
     venue = _venue_of(job)
-    run = assess_now(venue, Options.from_json(job.params), progress, job.pk)
+    options = Options.from_json(job.params)
+    read_first(venue, options, progress)
+    run = assess_now(venue, options, progress, job.pk)
     if run.diagnostics["awaits_text"]:
         start_job(ENCODE, "Reading the reviews' text", venue_id=venue.pk, account_id=job.account_id)
     return Outcome(summary(run), _overview(venue))

@@ -25,6 +25,7 @@ from inference.pgpr.model_file import Source, TrainedModel
 from inference.pgpr.quality import estimate_quality, overall_quality
 from inference.pgpr.text_quality import TextQuality, learn_text_quality
 from inference.pgpr.vectors import NO_ENCODER
+from inference.reading.services import read_venue
 from inference.transformer import EncoderUnavailable
 from jobs.progress import Progress, silent
 from venues.models import Venue
@@ -37,11 +38,17 @@ def assess(
     on_first_result: Callable[[Run], None] = lambda run: None,
 ) -> Run:
     """A first result at once; then, if there is text to encode, the result that replaces it."""
+    read_first(venue, options, progress)
     run = assess_now(venue, options, progress)
     if not run.diagnostics["awaits_text"]:
         return run
     on_first_result(run)
     return assess_now(venue, options, progress) if encode_for(run, progress) else run
+
+
+def read_first(venue: Venue, options: Options, progress: Progress = silent) -> None:
+    history_venues(venue, options)  # a mistake in them should not have to wait for the reading
+    read_venue(venue, encoder=False if options.full_encoder == NO_ENCODER else None, progress=progress)
 
 
 # The matrices here are small, and more threads only wait for each other.

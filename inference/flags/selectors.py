@@ -5,7 +5,7 @@ from collections import defaultdict
 from django.db.models import Q, QuerySet
 
 from inference.flags.rank_checks import settled_for
-from inference.flags.refreshing import TEXTS, refresh_flags
+from inference.flags.refreshing import READER, TEXTS, refresh_flags
 from inference.models.attention import Flag
 from venues.access import Viewer
 from venues.models import Venue
@@ -18,6 +18,7 @@ def visible_flags(viewer: Viewer) -> QuerySet[Flag]:
         viewer.paper_filter("paper_id"),
         ~Q(kind__in=Flag.FROM_GRADES, review_id__in=viewer.hidden_grade_review_ids),
         ~Q(kind=Kind.GREY_ZONE, paper_id__in=settled_for(viewer)),
+        Q() if viewer.is_chair else ~Q(kind=Kind.ESCALATE),
         venue=viewer.venue,
         active=True,
     )
@@ -27,15 +28,17 @@ def flags_by_review(viewer: Viewer) -> dict[int, list[str]]:
     """The kinds of flag that stand against each review. Dissent is no fault, so it is not among them."""
     refresh_flags(viewer.venue)
     standing = visible_flags(viewer).exclude(state=Flag.State.DISMISSED).exclude(kind=Kind.DISSENT)
-    kinds = defaultdict(list)
+    kinds: dict[int, list[str]] = defaultdict(list)
     for review_id, kind in (
         standing.exclude(review=None).order_by("priority").values_list("review_id", "kind")
     ):
-        kinds[review_id].append(kind)
+        if kind not in kinds[review_id]:
+            kinds[review_id].append(kind)
     return dict(kinds)
 
 
 def text_flagged_review_ids(venue: Venue) -> set[int]:
-    refresh_flags(venue, checks=[TEXTS])
-    flags = Flag.objects.filter(venue=venue, active=True, kind__in=Flag.FROM_TEXT)
+    refresh_flags(venue, checks=[TEXTS, READER])
+    flags = Flag.objects.filter(venue=venue, active=True, kind__in=TEXTS.kinds + READER.kinds)
+    flags = flags.exclude(kind__in=Flag.NO_FAULT)
     return set(flags.exclude(state=Flag.State.DISMISSED).values_list("review_id", flat=True))

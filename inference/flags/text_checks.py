@@ -38,16 +38,10 @@ def check_texts(venue: Venue) -> Iterator[Finding]:
     text_ids, lengths, sentences = [], [], []
     rows = live_reviews(venue).values_list("paper_id", "pk", "text_id", "text__words", "text__body")
     for paper_id, review_id, text_id, words, body in rows.iterator(2000):
-        lowered = body.lower()
         reviews.append((paper_id, review_id))
         text_ids.append(text_id)
         lengths.append(words if body.isascii() else words + len(UNSPACED.findall(body)) // 2)
         sentences.append(_sentence_hashes(body))
-        if passage := harsh_passage(body, lowered):
-            reason = (
-                "It holds a phrase that is usually an insult. This is a word list, so read it in context."
-            )
-            yield Finding(Flag.Kind.TONE, paper_id, review_id, reason, 1, quote=passage)
     # A venue that imported scores alone has no short reviews.
     if not any(lengths):
         return

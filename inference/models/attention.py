@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from inference.reader.results import KINDS
 from venues.models import Paper, Review, Text, Venue
 
 
@@ -12,7 +13,15 @@ class Flag(models.Model):
         OFFENSIVE = "offensive", "Offensive"
         UNFAIR = "unfair", "Unfair"
         WEAK = "weak", "Weak"
+        ESCALATE = "escalate", "Alleges misconduct"
         TONE = "tone", "Harsh wording"
+        DECLINES = "declines", "Declines to judge"
+        OFF_TOPIC = "off_topic", "About another paper"
+        BROKEN = "broken", "Unfinished or pasted"
+        CITATION_DEMAND = "citation_demand", "Demands citations"
+        MISMATCH = "mismatch", "Score at odds with text"
+        UNSUPPORTED = "unsupported", "Unsupported claim"
+        THIN = "thin", "Says little"
         DUPLICATE = "duplicate", "Duplicated"
         SHORT = "short", "Very short"
         MISSING = "missing", "Missing reviews"
@@ -23,11 +32,15 @@ class Flag(models.Model):
 
     class State(models.TextChoices):
         OPEN = "open"
+        CONFIRMED = "confirmed"
         DISMISSED = "dismissed"
         REQUESTED = "requested", "Revision requested"
 
     FROM_GRADES = (Kind.OFFENSIVE, Kind.UNFAIR, Kind.WEAK)
     FROM_TEXT = (Kind.TONE, Kind.DUPLICATE, Kind.SHORT)
+    FROM_READER = tuple(map(Kind, KINDS))
+    # These say nothing against the review, so nobody is asked to revise or to grade it for them.
+    NO_FAULT = (Kind.DISSENT, Kind.ESCALATE)
 
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="flags")
     paper = models.ForeignKey(Paper, models.CASCADE, related_name="flags")
@@ -39,6 +52,7 @@ class Flag(models.Model):
     priority = models.FloatField(help_text="Lowest first.")
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    confirmed_at = models.DateTimeField(null=True, help_text="Outlasts a request to revise.")
     basis = models.CharField(
         max_length=32, help_text="A hash of the reviews. The flag reopens if it changes."
     )
@@ -50,10 +64,22 @@ class Flag(models.Model):
         indexes = [models.Index(fields=["venue", "state", "priority", "id", "kind", "active", "paper"])]
 
     @property
-    def colour(self) -> str:
+    def source(self) -> str:
+        if self.kind in self.FROM_READER:
+            return "reader"
         if self.kind in self.FROM_GRADES:
+            return "grades"
+        return "ranking" if self.kind == self.Kind.GREY_ZONE else "rule"
+
+    @property
+    def colour(self) -> str:
+        if self.kind in (*self.FROM_GRADES, self.Kind.ESCALATE, self.Kind.TONE):
             return "bad"
-        return "warning" if self.kind in self.FROM_TEXT else "info"
+        return "warning" if self.kind in (*self.FROM_TEXT, *self.FROM_READER) else "info"
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind not in self.NO_FAULT
 
 
 class FlagVersions(models.Model):

@@ -10,6 +10,7 @@ class Run(models.Model):
     """One finished fit, with all its results unless `diagnostics` holds STORING. `stale_reason` says so."""
 
     class Kind(models.TextChoices):
+        READING = "reading"
         ASSESSMENT = "assessment"
         RANKING = "ranking"
         WHAT_IF = "what_if"  # a ranking that leaves something out; never the venue's ranking

@@ -18,6 +18,7 @@ from inference.ranking.options import Options as RankingOptions
 from jobs.errors import UserError
 from jobs.progress import Progress
 from peerlens.demo.conference import ACCEPT_FROM, Edition, simulate, simulate_graders
+from peerlens.demo.faults import with_planted_faults
 from peerlens.demo.plain_files import plain_files
 from venues.access import Viewer
 from venues.imports.service import run_import
@@ -79,7 +80,7 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
     from inference.ranking.services import rank
 
     year = int(slug.rpartition("-")[2])
-    edition, random = simulate(year, PAPERS), Random(year)
+    edition, random = with_planted_faults(simulate(year, PAPERS)), Random(year)
     venue = create_venue(slug, f"SimConf {year}", simulated=True)
     venue.previous, venue.slots = previous, sum(paper.accepted for paper in edition.papers)
     venue.save()

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from inference.models.attention import Flag
 from tests.support.browser import PHONE, assert_accessible, open_link
 
 
@@ -20,6 +21,8 @@ def test_each_role_has_something_to_do_and_a_second_run_keeps_it(site, new_page)
         kinds = chair.get_by_role("navigation", name="Kinds of flag")
         for kind in ("Offensive", "Unfair", "Weak", "Duplicated", "Very short", "Grey zone"):
             expect(kinds).to_contain_text(kind)
+        for kind in Flag.FROM_READER:
+            expect(kinds).to_contain_text(kind.label)
         chair.get_by_role("button", name="Dismiss").first.click()
         expect(chair.get_by_text("Dismissed. It comes back")).to_be_visible()
         counts = kinds.inner_text()

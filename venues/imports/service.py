@@ -10,6 +10,7 @@ from jobs.errors import UserError
 from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 from venues.access import Viewer
+from venues.imports.followups import followups
 from venues.imports.plan import Plan
 from venues.imports.preview import Preview, describe
 from venues.models import Part
@@ -80,6 +81,8 @@ def import_records(
                     if venue.last_change(*Part) == planned_at:
                         plan.write(progress)
                         after_write(plan)
+                        for followup in followups:
+                            followup(viewer)
                         preview["stored"] = True
                         return preview
             except IntegrityError as error:

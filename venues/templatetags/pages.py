@@ -24,12 +24,19 @@ def venue_url(context: template.Context, route: str, *arguments: object) -> str:
 @register.filter
 def prose(text: str) -> SafeString:
     """Someone's text, escaped, with its line breaks kept and its LaTeX set apart."""
+    return format_html('<div class="prose" dir="auto">{}</div>', with_formulas(text))
+
+
+@register.filter
+def with_formulas(text: str) -> SafeString:
+    """`prose` for a piece of a text."""
     pieces = FORMULA.split(text)
-    body = "".join(
-        format_html('<span class="formula">{}</span>', piece) if index % 2 else escape(piece)
-        for index, piece in enumerate(pieces)
+    return mark_safe(
+        "".join(
+            format_html('<span class="formula">{}</span>', piece) if index % 2 else escape(piece)
+            for index, piece in enumerate(pieces)
+        )
     )
-    return mark_safe(f'<div class="prose" dir="auto">{body}</div>')
 
 
 @register.filter

@@ -20,11 +20,25 @@ class FlagSerializer(serializers.ModelSerializer):
     review_id = serializers.CharField(
         source="review.external_id", allow_null=True, help_text="Null for a flag on the paper."
     )
+    source = serializers.CharField(  # type: ignore[assignment]
+        help_text="`reader`, which is a model, `grades`, `ranking` or `rule`."
+    )
     criteria = serializers.SerializerMethodField()
 
     class Meta:
         model = Flag
-        fields = ["id", "kind", "state", "paper_id", "review_id", "review", "reason", "quote", "criteria"]
+        fields = [
+            "id",
+            "kind",
+            "source",
+            "state",
+            "paper_id",
+            "review_id",
+            "review",
+            "reason",
+            "quote",
+            "criteria",
+        ]
 
     def get_criteria(self, flag: Flag) -> list[str]:
         return flag.criteria.split()
@@ -38,8 +52,11 @@ class FlagQuery(Input):
     criterion = optional_choice(CRITERIA)
 
 
+CHANGES = {"open": actions.reopen, "confirmed": actions.confirm, "dismissed": actions.dismiss}
+
+
 class FlagChange(Input):
-    state = serializers.ChoiceField([Flag.State.OPEN.value, Flag.State.DISMISSED.value])
+    state = serializers.ChoiceField(list(CHANGES))
 
 
 class AttentionSerializer(serializers.Serializer):
@@ -69,7 +86,7 @@ def list_flags(viewer: Viewer, kind: str, q: str, **filters: str) -> QuerySet[Fl
 
 @operation(AREA_CHAIRS, FlagSerializer, takes=FlagChange)
 def change_flag(viewer: Viewer, pk: int, state: str) -> Flag:
-    """Dismiss or reopen a flag"""
+    """Confirm, dismiss or reopen a flag"""
     flag = get_object_or_404(visible_flags(viewer), pk=pk)
-    (actions.reopen if state == Flag.State.OPEN else actions.dismiss)(viewer, flag)
+    CHANGES[state](viewer, flag)
     return flag

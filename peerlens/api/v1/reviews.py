@@ -11,8 +11,11 @@ from desk.attention import actions, report
 from desk.attention.jobs import bring_flags_up_to_date
 from inference.assessment.figures import ReviewFigures, figures_by_review
 from inference.models.assessment import ReviewAssessment
-from inference.models.attention import Flag, RevisionRequest
+from inference.models.attention import RevisionRequest
 from inference.models.runs import Run
+from inference.reader.results import ROLES
+from inference.reading.selectors import ReaderFigures, reader_figures
+from inference.reading.sentences import sentences_of
 from jobs.errors import UserError
 from peerlens.api.bodies import page_of
 from peerlens.api.fields import Input, optional_choice, optional_text
@@ -39,17 +42,43 @@ class FiguresSerializer(serializers.ModelSerializer):
         return {name: getattr(row, name, "") for name in self.Meta.fields}
 
 
+class ReaderFiguresSerializer(serializers.Serializer):
+    concern = serializers.FloatField(allow_null=True, help_text="The chance that it needs a revision.")
+    text_score = serializers.FloatField(allow_null=True, help_text="The score that its text suggests.")
+    text_score_low = serializers.FloatField(allow_null=True)
+    text_score_high = serializers.FloatField(allow_null=True)
+    not_read = serializers.CharField(help_text="Why there are no figures. Empty if there are.")
+
+
+class SentenceSerializer(serializers.Serializer):
+    start = serializers.IntegerField(help_text="In Unicode code points, from 0.")
+    end = serializers.IntegerField()
+    role = serializers.ChoiceField(ROLES)
+
+
 class ReviewSerializer(serializers.ModelSerializer):
     review_id = serializers.CharField(source="external_id")
     paper_id = serializers.CharField(source="paper.external_id")
     words = serializers.IntegerField(source="text.words")
-    flags = serializers.SlugRelatedField[Flag](slug_field="kind", many=True, read_only=True)
+    flags = serializers.SerializerMethodField()
+    reading = serializers.SerializerMethodField()
     figures = serializers.SerializerMethodField()
 
     class Meta:
         model = Review
         fields = ["id", "review_id", "paper_id", "score", "confidence", "words", "flags", "figures"]
-        fields += ["set_aside_at", "set_aside_by", "set_aside_reason"]
+        fields += ["reading", "set_aside_at", "set_aside_by", "set_aside_reason"]
+
+    def get_flags(self, review: Review) -> list[str]:
+        return list(dict.fromkeys(flag.kind for flag in review.flags.all()))
+
+    @cached_property
+    def read(self) -> dict[int, ReaderFigures]:
+        return reader_figures([review.pk for review in page_of(self)])
+
+    @extend_schema_field(ReaderFiguresSerializer)
+    def get_reading(self, review: Review) -> Mapping[str, Any]:
+        return self.read[review.pk]._asdict()
 
     @cached_property
     def assessed(self) -> dict[int, ReviewFigures]:
@@ -75,9 +104,21 @@ class ReviewInFullSerializer(ReviewSerializer):
     remarks = serializers.SerializerMethodField(help_text="What graders never see. For chairs only.")
     ratings = serializers.SerializerMethodField(help_text="The conference system's, unless it is your own.")
     revision_requests = RevisionRequestSerializer(many=True)
+    sentences = serializers.SerializerMethodField()
 
     class Meta(ReviewSerializer.Meta):
-        fields = [*ReviewSerializer.Meta.fields, "text", "remarks", "ratings", "revision_requests"]
+        fields = [
+            *ReviewSerializer.Meta.fields,
+            "text",
+            "remarks",
+            "ratings",
+            "revision_requests",
+            "sentences",
+        ]
+
+    @extend_schema_field(SentenceSerializer(many=True))
+    def get_sentences(self, review: Review) -> list[dict[str, Any]]:
+        return [sentence._asdict() for sentence in sentences_of(review.text_id)]
 
     def get_remarks(self, review: Review) -> str:
         return self.context["viewer"].remarks_of(review)

@@ -17,6 +17,7 @@ from peerlens.api.v1 import (
     people,
     queue,
     ranking,
+    reading,
     recommendations,
     reviews,
     runs,
@@ -96,6 +97,7 @@ of_a_venue: list[URLPattern | URLResolver] = [
     route(
         "reviews/<int:pk>/set-aside/", "set-aside", put=scores.set_score_aside, delete=scores.restore_score
     ),
+    route("reading/", "reading", get=reading.get_reading, post=reading.start_reading),
     route("attention/", "attention", get=flags.get_attention),
     route("flags/", "flags", get=flags.list_flags),
     route("flags/<int:pk>/", "flag", patch=flags.change_flag),

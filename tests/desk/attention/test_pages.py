@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from desk.attention import jobs
 from grading.grades import usable_grades
+from inference.reading.services import read_venue
 from tests.support.factories import (
     client_of,
     make_grade,
@@ -53,6 +54,7 @@ def test_a_dismissed_flag_moves_to_its_own_list(chair):
 def test_a_large_venue_is_checked_by_a_job(chair, monkeypatch):
     monkeypatch.setattr(jobs, "CHECKED_AT_ONCE", 0)
     make_review(make_paper(chair.venue))
+    read_venue(chair.venue)
     assert "being checked" in client_of(chair).get(url("attention:report")).text
     run_jobs()
     assert "Very short" in client_of(chair).get(url("attention:report")).text

@@ -114,7 +114,7 @@ def test_a_venue_is_refused_as_its_own_history_under_any_name(tmp_path):
     ]:
         with pytest.raises(UserError, match=reason):
             command("now", "--encoder=none", *arguments)
-    assert not venue.runs.exists()
+    assert not venue.runs.filter(kind="assessment").exists()
     with pytest.raises(UserError, match="no reviews yet"):
         command(make_venue().slug)
 
@@ -139,11 +139,12 @@ def test_a_first_result_arrives_without_text_and_is_then_replaced(tiny_encoder):
     venue = simulated_venue("now", 1, papers=5)
     job = start_assessment(Viewer.operator(venue), Options(["then"], encoder=tiny_encoder))
     run_job(job.pk)
-    assert venue.runs.get().diagnostics["encoder"] == "none"
-    assert assess_now(venue, PLAIN, job_id=job.pk) == venue.runs.get()
+    runs = venue.runs.filter(kind="assessment")
+    assert runs.get().diagnostics["encoder"] == "none"
+    assert assess_now(venue, PLAIN, job_id=job.pk) == runs.get()
     run_jobs()
     assert set(Job.objects.values_list("state", flat=True)) == {"done"}
-    assert [run.diagnostics["encoder"] for run in venue.runs.order_by("pk")] == ["none", tiny_encoder]
+    assert [run.diagnostics["encoder"] for run in runs.order_by("pk")] == ["none", tiny_encoder]
 
     review = next(review for review in venue.reviews.all() if review.assessment.sentences)
     assert all(sentence["text"] in review.text.body for sentence in review_panel(review).sentences)

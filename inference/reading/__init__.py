@@ -1,0 +1,1 @@
+"""Running `inference.reader` over a venue, and what pages and exports take from it."""
