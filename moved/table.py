@@ -116,4 +116,12 @@ MOVED = {
     "inference.attention.text_checks:SENTENCE_END": "peerlens.retired:SENTENCE_END",
     "inference.evaluation.shown:why_outdated": "peerlens.retired:why_outdated",
     "peerlens.api.v1.reviews:BEFORE_GRADES": "peerlens.retired:BEFORE_GRADES",
+    "venues.importers.containers.text:MARKS": "peerlens.retired:MARKS",
+    "venues.importers.containers.text:ODD_IN_A_WORD": "peerlens.retired:ODD_IN_A_WORD",
+    "venues.importers.containers.text:USUAL": "peerlens.retired:USUAL",
+    "venues.importers.containers.text:WESTERN": "peerlens.retired:WESTERN",
+    "venues.importers.formats.hotcrp:STOCK_KEYWORDS": "peerlens.retired:STOCK_KEYWORDS",
+    "venues.importers.formats.hotcrp_json:STOCK_NAMES": "peerlens.retired:STOCK_NAMES",
+    "venues.importers.formats.openreview:ANONYMOUS": "peerlens.retired:ANONYMOUS",
+    "venues.importers.formats.openreview:COMMITTEE": "peerlens.retired:COMMITTEE",
 }

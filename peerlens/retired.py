@@ -1,5 +1,6 @@
 """Released names that Peerlens itself no longer uses. `moved.table` leads their old paths here."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,24 @@ from venues.models import Mail, Member
 from venues.outbox.sending import send_due_mail
 
 BEFORE_GRADES = ("p_agrees", "entropy")
+MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+]
+WESTERN = ["cp1252", "mac_roman", "cp850"]
+USUAL = set("àáâãäåæçèéêëìíîïñòóôõöøùúûüßÀÄÅÇÉÖØÜ‘’“”–—…•°±×µ§€£«»\xa0")
+ODD_IN_A_WORD = re.compile(r"(?<=[a-z])[À-ÖØ-Þ•‘“…](?=[a-z])|(?<=[a-z])[À-ÖØ-Þ]")
+ANONYMOUS = re.compile(r".+/[A-Za-z_]+\d+/(AnonReviewer\d+|[A-Za-z_]*Reviewer_\w+|Area_Chair_?\w+)")
+COMMITTEE = re.compile(r".+/[A-Za-z_]+(\d+)/(Area_Chairs|Reviewers)")
+STOCK_KEYWORDS = {"ovemer": "Overall merit", "revexp": "Reviewer expertise", "revcon": "Reviewer confidence"}
+STOCK_NAMES = STOCK_KEYWORDS | {
+    "papsum": "Paper summary",
+    "comaut": "Comments for authors",
+    "compc": "Comments for PC",
+}
 SENTENCE_END = re.compile(r"[.!?。！？\n]")
 
 

@@ -16,6 +16,8 @@ NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 # OpenReview's ids may start with a hyphen. With only letters and digits after it, that can call nothing.
 HARMLESS_ID = re.compile(r"-[A-Za-z0-9_-]+")
 XLSX_ROWS = 1_048_576
+XLSX_CELL = 32_767  # in UTF-16 units, of which an emoji is two
+CUT = " [Cut here, as a cell holds no more. The CSV and JSON exports have the whole text.]"
 
 
 def write_csv(table: Table, file: IO[bytes], *, header: bool = True) -> None:
@@ -51,9 +53,11 @@ def write_json(table: Table, file: IO[bytes]) -> None:
     file.write(b"\n]\n")
 
 
-def write_xlsx(table: Table, file: IO[bytes]) -> None:
+def write_xlsx(table: Table, file: IO[bytes]) -> str:
+    """Returns a warning if it had to cut any text short."""
     from xlsxwriter import Workbook
 
+    cut = 0
     with Workbook(file, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
@@ -65,9 +69,23 @@ def write_xlsx(table: Table, file: IO[bytes]) -> None:
                 raise UserError("The table has more rows than a workbook can hold. Export it as CSV.")
             for column, cell in enumerate(row):
                 if isinstance(cell, str):
-                    sheet.write_string(number, column, cell)
+                    fitted = _fitted(cell)
+                    cut += fitted is not cell
+                    sheet.write_string(number, column, fitted)
                 elif cell is not None:
                     sheet.write_number(number, column, cell)
+    if not cut:
+        return ""
+    return (
+        f"Texts that were cut short, as a workbook's cell holds only {XLSX_CELL:,} characters: {cut:,}. "
+        "The CSV and JSON exports have them whole."
+    )
+
+
+def _fitted(text: str) -> str:
+    if len(text) <= XLSX_CELL // 2 or len(units := text.encode("utf-16-le", "replace")) <= 2 * XLSX_CELL:
+        return text
+    return units[: 2 * (XLSX_CELL - len(CUT))].decode("utf-16-le", "ignore") + CUT
 
 
 def _rows(table: Table) -> Iterator[list[Cell]]:

@@ -36,7 +36,7 @@ class Export:
 class Format:
     title: str
     suffix: str
-    write: Callable[[Table, IO[bytes], Viewer], None]
+    write: Callable[[Table, IO[bytes], Viewer], str | None]  # returns any warning
     only_for: str = ""  # the one export that it can write
     how: str = ""
     needs_run: bool = False  # without one it would do harm, such as clearing every rank
@@ -189,13 +189,14 @@ def formats_for(name: str, viewer: Viewer) -> dict[str, Format]:
     return {key: format for key, format in FORMATS.items() if format.only_for in allowed}
 
 
-def write_export(viewer: Viewer, name: str, format: str, file: IO[bytes]) -> None:
-    """Write what the viewer may see of one table, and record that they took it."""
+def write_export(viewer: Viewer, name: str, format: str, file: IO[bytes]) -> list[str]:
+    """Write what the viewer may see of one table, and record that they took it. Returns what to warn of."""
     if name not in exports_for(viewer):
         raise UserError(f"The tables are {', '.join(exports_for(viewer))}.")
     if format not in formats_for(name, viewer):
         raise UserError(f"{name} can be exported as {', '.join(formats_for(name, viewer))}.")
     if FORMATS[format].needs_run and (missing := run_state(viewer, name).missing_with_offer(viewer)):
         raise UserError(missing)
-    FORMATS[format].write(EXPORTS[name].table(viewer), file, viewer)
+    warning = FORMATS[format].write(EXPORTS[name].table(viewer), file, viewer)
     audit.record(viewer, audit.Action.EXPORTED, f"Exported {name} as {format}")
+    return export_warnings(viewer, name, format) + ([warning] if warning else [])

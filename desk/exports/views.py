@@ -3,7 +3,6 @@ from django.shortcuts import render
 
 from desk.exports.catalog import (
     FORMATS,
-    export_warnings,
     exports_for,
     formats_for,
     run_state,
@@ -39,7 +38,8 @@ def export_response(viewer: Viewer, table: str, format: str) -> FileResponse:
         raise Http404
     label = "-simulated" if viewer.venue.simulated else ""
     name = f"{viewer.venue.slug}{label}-{table}.{FORMATS[format].suffix}"
-    response = attachment(name, lambda file: write_export(viewer, table, format, file))
-    if warnings := export_warnings(viewer, table, format):
+    warnings: list[str] = []
+    response = attachment(name, lambda file: warnings.extend(write_export(viewer, table, format, file)))
+    if warnings:
         response["Peerlens-Warning"] = " ".join(warnings)
     return response

@@ -9,7 +9,7 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.parsers.cells import quoted
 from venues.parsers.containers.sources import Source
-from venues.parsers.containers.text import Text, Unrecognised
+from venues.parsers.headers import Reading
 from venues.parsers.reading import read_each
 from venues.parsers.records import Skipped
 from venues.parsers.scales import read_score
@@ -17,6 +17,8 @@ from venues.parsers.tables import Layout, Row, Table
 
 EXPECTED = f"Grades need grader_id, review_id, and grade or all eight criteria ({', '.join(CRITERIA)})."
 REPEATED = "a later row has the same grader and review, and the last row counts"
+PURPOSES = ("review_id", "grader_id", "grade", *CRITERIA)  # what a column can be named as
+REJECTED = "Its assignment was rejected on the marketplace"
 UNRATED = (None,) * len(CRITERIA)
 # A spreadsheet may have rounded the overall grade.
 ROUNDING = 0.051
@@ -38,16 +40,14 @@ class GradeFile:
     notes: list[str] = field(default_factory=list)
 
 
-def read_grades(sources: Sequence[Source], progress: Progress = silent) -> GradeFile:
+def read_grades(
+    sources: Sequence[Source], progress: Progress = silent, reading: Reading | None = None
+) -> GradeFile:
     found = GradeFile()
-    read_each(sources, [LAYOUT], found, EXPECTED, progress, _refuse_json)
+    read_each(sources, [LAYOUT], found, EXPECTED, progress, lambda text: False, reading)
     if not found.grades:
         raise UserError(f"{found.files[0][0]}: no row has a grade.")
     return found
-
-
-def _refuse_json(text: Text) -> None:
-    raise Unrecognised(f"{text.name}: is JSON. Grades are read from CSV, TSV or xlsx. {EXPECTED}")
 
 
 def _read(table: Table, found: GradeFile) -> None:
@@ -58,7 +58,10 @@ def _read(table: Table, found: GradeFile) -> None:
             table.places["grade"] = table.places.pop("score")
         else:
             lacking = ", ".join(key for key in CRITERIA if key not in given) if given else "grade"
-            raise UserError(f"{table.sheet.where}: has no column for {lacking}. {EXPECTED}")
+            raise UserError(
+                f"{table.sheet.where}: has no column for {lacking}. If one has another name, say which it is "
+                f"(--column {lacking.partition(',')[0]}=NAME). {EXPECTED}"
+            )
     elif given and not complete:
         found.notes.append(f"{table.sheet.where} has only some of the criteria, so only `grade` was read.")
     for row in table:
@@ -85,7 +88,8 @@ def _record(row: Row, has_criteria: bool) -> GradeRecord | None:
         grade = mean
     elif rated and grade is None:
         raise UserError(f"{row.where}: {', '.join(key for key in CRITERIA if key not in rated)} is empty.")
-    return None if grade is None else GradeRecord(row.where, grade, ratings, row.text("not_used")[:255])
+    not_used = row.text("not_used")[:255] or REJECTED * (row.text("status").casefold() == "rejected")
+    return None if grade is None else GradeRecord(row.where, grade, ratings, not_used)
 
 
 def _value(row: Row, purpose: str) -> float | None:
@@ -104,8 +108,10 @@ LAYOUT = Layout(
         "grader": "graderid grader workerid worker raterid rater annotatorid annotator graderemail",
         "grade": "grade overallgrade overall rating",
         "not_used": "notused",
+        "status": "assignmentstatus",
     }
     | {key: key for key in CRITERIA},
     "review grader",
     _read,
+    is_general=True,
 )

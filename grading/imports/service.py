@@ -22,6 +22,7 @@ from venues.imports.report import skipped_lines
 from venues.models import Relation, Venue
 from venues.parsers.cells import quoted
 from venues.parsers.containers.sources import Source
+from venues.parsers.headers import Reading
 from venues.parsers.records import Skipped
 from venues.services import reload_for_import
 
@@ -58,9 +59,14 @@ class GradeImport:
 
 
 def import_grades(
-    viewer: Viewer, sources: Sequence[Source], progress: Progress = silent, *, dry_run: bool = False
+    viewer: Viewer,
+    sources: Sequence[Source],
+    progress: Progress = silent,
+    *,
+    dry_run: bool = False,
+    reading: Reading | None = None,
 ) -> GradeImport:
-    found = read_grades(sources, progress)
+    found = read_grades(sources, progress, reading)
     with transaction.atomic():
         reload_for_import(viewer.venue, lock=True)
         progress("Storing the grades")

@@ -1,5 +1,6 @@
 """The choices on the preview page."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,14 +8,53 @@ from django import forms
 
 from venues.imports.preview import Preview
 from venues.parsers.choices import NOTHING, Choices
+from venues.parsers.containers.text import ENCODINGS
 from venues.parsers.decisions import MEANINGS
+from venues.parsers.headers import PURPOSES, SHORT
 from venues.parsers.scales import PRESETS, split_levels
 
 USES = {"score": "Overall score", "confidence": "Confidence", "shown": "Graders see it", "hidden": "Hidden"}
 CUTS = {"accept_from": "is the lowest score that accepts", "borderline": "sits on the cut"}
 
 
-class ChoicesForm(forms.Form):
+class ReadingForm(forms.Form):
+    """How to read the files. It stands alone where they could not be read."""
+
+    def __init__(
+        self, choices: Choices, data: Any = None, initial: Any = None, purposes: Mapping[str, str] = PURPOSES
+    ) -> None:
+        super().__init__(data, initial={"encoding": choices.encoding} | (initial or {}))
+        self.earlier, self.purposes = choices, purposes
+        encodings = {choices.encoding: choices.encoding} | {
+            key: f"{name}: {key}" for key, name in ENCODINGS.items()
+        }
+        self.fields["encoding"] = forms.ChoiceField(
+            label="Encoding of text files",
+            choices=sorted((encodings | {"": "Find it out"}).items(), key=lambda pair: bool(pair[0])),
+            required=False,
+        )
+        named = {
+            SHORT.get(each[0], each[0]): each[2] for each in (text.partition("=") for text in choices.columns)
+        }
+        for purpose, label in purposes.items():
+            self.fields[f"column_{purpose}"] = forms.CharField(
+                label=label,
+                required=False,
+                max_length=500,
+                initial=named.get(purpose, ""),
+                widget=forms.TextInput({"list": "column-names"}),
+            )
+
+    def column_fields(self) -> list[forms.BoundField]:
+        return [self[f"column_{purpose}"] for purpose in self.purposes]
+
+    def choices(self) -> Choices:
+        data = self.cleaned_data
+        columns = [f"{purpose}={name}" for purpose in self.purposes if (name := data[f"column_{purpose}"])]
+        return replace(self.earlier, encoding=data["encoding"], columns=columns)
+
+
+class ChoicesForm(ReadingForm):
     preset = forms.ChoiceField(
         label="Well-known scale",
         choices=[("", "None"), *((name, preset.title) for name, preset in PRESETS.items())],
@@ -43,11 +83,11 @@ class ChoicesForm(forms.Form):
             "cut_kind": "borderline" if preview["borderline"] else "accept_from",
             "keep_missing": choices.keep_missing,
         }
-        super().__init__(data, initial=initial)
-        self.preview, self.earlier = preview, choices
+        super().__init__(choices, data, initial)
+        self.preview = preview
         self.fields["cut"].widget.attrs["list"] = "level-symbols"
         if not preview["counts"]["reviews"]:
-            for name in list(self.fields):
+            for name in self.declared_fields.keys() - {"confirm_removal"}:
                 del self.fields[name]
         for place, field in enumerate(preview["fields"]):
             self._add_select(f"field_{place}", field["name"], USES, field["use"])
@@ -93,7 +133,10 @@ class ChoicesForm(forms.Form):
         data = self.cleaned_data
         meanings = {each["label"]: data[field.name] for each, field in self.decision_rows()}
         taken = [each["id"] for each, field in self.disagreement_rows() if data[field.name] == "source"]
-        choices = replace(self.earlier, decisions=meanings, take_source=taken)
+        choices = replace(super().choices(), decisions=meanings, take_source=taken)
+        if any(name == "encoding" or name.startswith("column_") for name in self.changed_data):
+            # Read another way, the files may have other labels and fields.
+            choices.decisions = {}
         if "cut" not in data:
             return choices
         choices.keep_missing = data["keep_missing"]

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from venues.bulk import CHUNK_SIZE, update_objects
 from venues.imports.changes import Change, Value
 from venues.imports.merge import Merge, shown
+from venues.imports.metareviews import marks_after
 from venues.models import Paper, Part, Venue
 from venues.parsers.bundle import Bundle
 from venues.parsers.cells import quoted, squash
@@ -13,6 +14,7 @@ from venues.parsers.decisions import MEANINGS, guess_meaning
 from venues.parsers.records import PaperRecord
 
 FIELDS = ("title", "track", "status", "decision", "outcome")
+UNLISTED = ("source_id", "metareviews")  # no result rests on these
 FIELD_PARTS = {"title": Part.TEXTS, "track": Part.SCORES, "status": Part.SCORES}
 FIELD_PARTS |= {"decision": Part.DECISIONS, "outcome": Part.DECISIONS}
 LABEL_LENGTH = 255
@@ -36,6 +38,9 @@ class PaperPlan:
         self._merge = merge or Merge(venue)
         self._new: list[Paper] = []
         self._changed: list[Paper] = []
+        self._metareviews: dict[str, dict[str, bool]] = {}
+        for (key, name), is_meta in bundle.metareviews.items():
+            self._metareviews.setdefault(key, {})[name] = is_meta
         for key, paper in self.papers.items():
             self._update(paper, None if key in left_alone else bundle.papers.get(key))
         for key, record in bundle.papers.items():
@@ -87,6 +92,7 @@ class PaperPlan:
             if value:
                 setattr(paper, name, self._merge.value(paper, name, str(value)))
         paper.source_id = record.source_id or paper.source_id
+        paper.metareviews = marks_after(paper, self._metareviews.get(record.key, {}))
 
     def _apply_meaning(self, paper: Paper) -> None:
         """A label that is given a meaning has it on every paper, in the files or not."""
@@ -96,7 +102,8 @@ class PaperPlan:
         paper.outcome = meaning if meaning in Paper.Outcome.values else ""
 
     def _update(self, paper: Paper, record: PaperRecord | None) -> None:
-        before, source_id = {name: getattr(paper, name) for name in FIELDS}, paper.source_id
+        before = {name: getattr(paper, name) for name in FIELDS}
+        unlisted = [getattr(paper, name) for name in UNLISTED]
         if record:
             self._fill(paper, record)
         if paper.decision or before["decision"]:
@@ -107,7 +114,7 @@ class PaperPlan:
             if old != getattr(paper, name)
         )
         self.changed_parts |= {FIELD_PARTS[value.field] for value in values}
-        if values or source_id != paper.source_id:
+        if values or unlisted != [getattr(paper, name) for name in UNLISTED]:
             self._changed.append(paper)
         if values:
             key = paper.external_id
@@ -115,4 +122,4 @@ class PaperPlan:
 
     def write(self) -> None:
         Paper.objects.bulk_create(self._new, CHUNK_SIZE)
-        update_objects(Paper, (*FIELDS, "source_id"), self._changed)
+        update_objects(Paper, (*FIELDS, *UNLISTED), self._changed)

@@ -1,5 +1,6 @@
 """The people in the files, matched to members by id or email. An import lowers nobody's role."""
 
+from dataclasses import replace
 from typing import Any
 
 from jobs.errors import UserError
@@ -80,6 +81,10 @@ class PeoplePlan:
             return member
         if by_id is None and member.external_id == member.email:
             member.external_id = record.key
+        # An id that looks like an address says nothing against an address that the source gave earlier.
+        is_only_an_id = by_id and member.email and record.email == record.key
+        if is_only_an_id and not self.merge.edit_of(member, "email"):
+            record = replace(record, email="")
         # If the files also name the member by their id, that record gives the address.
         if record.email and (
             by_id or member.external_id == record.key or member.external_id not in self._keys

@@ -11,8 +11,10 @@ from venues.access import Viewer
 from venues.decisions import CONFIRMED
 from venues.imports.absences import Absences
 from venues.imports.changes import Change, summary_lines, totals_of
+from venues.imports.graded_texts import keep_graded_texts
 from venues.imports.incoming import Incoming, read_reviews
 from venues.imports.merge import Merge
+from venues.imports.metareviews import drop_metareviews
 from venues.imports.papers import PaperPlan
 from venues.imports.people import PeoplePlan
 from venues.imports.relations import RelationPlan, importers_conflicts
@@ -47,6 +49,7 @@ class Plan:
         self.papers = PaperPlan(
             self.venue, bundle, choices.decisions, self.kept.decisions, self.merge, self.conflicts
         )
+        drop_metareviews(bundle, self.papers.papers)
         self.relations = RelationPlan(bundle, self.papers.papers, self.people)
         self.stored = stored_reviews(self.venue, self.people)
         self._reviewed = {state.paper for state in self.stored.values()}
@@ -83,6 +86,7 @@ class Plan:
         kept.levels, kept.accept_from, kept.borderline = wanted.levels, wanted.accept_from, wanted.borderline
         if bundle.reviews:
             self.form.choose(bundle, choices, kept)
+            keep_graded_texts(self.venue, bundle, self.form, choices, kept)
             self.incoming = read_reviews(bundle, self.form, progress)
         progress("Comparing with the venue")
         stored, left_alone = self.stored, self.conflicts & self._reviewed
@@ -144,7 +148,13 @@ class Plan:
         self.form.remember(self.bundle, self.choices, kept)
         named = set(map(squash, self.choices.decisions))
         chosen = {label: meaning for label, meaning in self.papers.meanings.items() if squash(label) in named}
-        kept.decisions |= chosen
+        # Only HotCRP's JSON says that a label of the venue's own is a desk rejection.
+        gone = {
+            label: meaning
+            for label, meaning in self.bundle.decision_meanings.items()
+            if meaning in Paper.Status.values
+        }
+        kept.decisions = gone | kept.decisions | chosen
         outcomes = {
             label: meaning if meaning in Paper.Outcome.values else "" for label, meaning in chosen.items()
         }

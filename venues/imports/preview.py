@@ -13,6 +13,7 @@ from venues.imports.plan import Plan
 from venues.masking import index_names, mask
 from venues.models import Review
 from venues.parsers import fields
+from venues.parsers.cells import listed
 from venues.parsers.decisions import MEANINGS
 from venues.parsers.records import ReviewRecord, Skipped
 from venues.parsers.review_form import compose, first_answer, holds_levels
@@ -25,6 +26,8 @@ class Preview(TypedDict):
     """Plain data, so that a job can store it for a page."""
 
     files: list[tuple[str, str]]
+    encodings: dict[str, str]  # by text file
+    columns: list[str]  # of all tables
     counts: dict[str, int]
     problem: str
     notes: list[str]
@@ -76,6 +79,10 @@ def describe(plan: Plan) -> Preview:
     labels = Counter(paper.decision for key, paper in bundle.papers.items() if key not in hidden)
     return Preview(
         files=bundle.files,
+        encodings=bundle.reading.encodings,
+        columns=list(
+            dict.fromkeys(name[:200] for header in bundle.reading.headers.values() for name in header)
+        ),
         counts={
             "papers": len(bundle.papers.keys() - hidden),
             "reviews": len(reviews),
@@ -157,6 +164,22 @@ def _remarks(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[
     undecided = {key for key, paper in plan.bundle.papers.items() if paper.decision == ""} - hidden
     if any(plan.papers.papers[key].decision for key in undecided):
         remarks.append("Papers that have a decision here and none in the files keep their decision.")
+    written = Counter((review.paper, review.reviewer) for review in reviews if review.reviewer)
+    if repeats := [review for review in reviews if written[review.paper, review.reviewer] > 1]:
+        first = [
+            review.where
+            for review in repeats
+            if (review.paper, review.reviewer) == (repeats[0].paper, repeats[0].reviewer)
+        ]
+        remarks.append(
+            f"{len(repeats):,} reviews repeat a reviewer on one paper, such as {first[0]} and {first[1]}. "
+            "Each counts as an opinion. If one replaces the other, remove the earlier from the file."
+        )
+    if doubtful := plan.form.in_doubt(plan.bundle, plan.choices, plan.kept):
+        remarks.append(
+            f"Do authors see {listed(doubtful)}? Only HotCRP's JSON download says, so for now graders do "
+            "not. If authors do, add that file or choose what graders see (--text FIELD)."
+        )
     if reviews and plan.form.score and not plan.form.shown:
         remarks.append(
             "No text field is shown to graders. Reviews that have a text already keep it."
@@ -177,12 +200,16 @@ def _fields(plan: Plan, reviews: list[ReviewRecord]) -> list[dict[str, Any]]:
     for review in reversed(reviews[:SEARCHED_FOR_EXAMPLES]):
         examples |= plan.bundle.answers(review)
     uses = {"score": form.score, "confidence": form.confidence, "shown": form.shown, "hidden": form.hidden}
-    rows = []
+    rows, doubtful = [], form.in_doubt(plan.bundle, plan.choices, plan.kept)
     for use, names in uses.items():
         for name in names:
             about = plan.bundle.fields[name]
-            why = "confidential" if about.private or fields.is_private(name) else ""
-            if use == "hidden" and not why and not fields.is_public(name):
+            why = (
+                "confidential" if about.private or (fields.is_private(name) and not about.for_authors) else ""
+            )
+            if name in doubtful:
+                why = "do authors see it?"
+            if use == "hidden" and not why and (holds_levels(about) or not fields.is_public(name)):
                 why = "another score" if holds_levels(about) else "not recognised"
             example = " ".join(examples.get(name, "")[:200].split())[:120]
             rows.append({"name": name, "use": use, "why": why, "example": example})

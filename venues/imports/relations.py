@@ -49,7 +49,12 @@ class RelationPlan:
             if (paper, kind) not in left_alone:
                 member = people.members[person]
                 self._given[paper, member.external_id, kind] = member
-        replaced = {(paper, kind) for paper, _, kind in self._given if kind not in Relation.CONFLICTING}
+
+        def duty(paper: str, who: str, kind: str) -> tuple[str, str, bool]:
+            """HotCRP's leads and its metareviewers come in different files, and do not replace each other."""
+            return paper, kind, kind == Relation.Kind.AREA_CHAIR and who in papers[paper].metareviews
+
+        replaced = {duty(*key) for key in self._given if key[2] not in Relation.CONFLICTING}
         related = people.merge.related
         self._new = [
             (paper, who, kind)
@@ -59,7 +64,7 @@ class RelationPlan:
         self._gone = {
             (paper, who, kind): pk
             for (paper, who, kind), (pk, member_pk) in stored.items()
-            if (paper, kind) in replaced
+            if duty(paper, who, kind) in replaced
             and (paper, who, kind) not in self._given
             and not related(papers[paper], member_pk, kind, False, who)
         }

@@ -20,6 +20,9 @@ def report(preview: Preview, *, with_sample: bool) -> str:
 
 def _lines(preview: Preview, with_sample: bool) -> Iterator[str]:
     yield from (f"{name}: read as {kind}" for name, kind in preview["files"])
+    for encoding in dict.fromkeys(preview["encodings"].values()):
+        names = [name for name, its in preview["encodings"].items() if its == encoding]
+        yield f"Encoding {encoding}: {', '.join(names[:NAMED])}" + " and more" * (len(names) > NAMED)
     yield "Found " + ", ".join(f"{count:,} {noun}" for noun, count in found_counts(preview)) + "."
     for use, title in [
         ("score", "Score"),

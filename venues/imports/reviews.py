@@ -145,7 +145,9 @@ class ReviewPlan:
                     reviewer=self.people.after(state.reviewer),
                     delegated_by=self.people.after(state.delegated_by),
                     score=values.get(state.label, state.score),
-                    removed=state.removed or not (keep_missing or state.paper in kept_papers),
+                    removed=state.removed
+                    or not (keep_missing or state.paper in kept_papers)
+                    or self._is_metareview(state),
                 )
         self._add_ratings()
         for key, state in self.after.items():
@@ -154,6 +156,13 @@ class ReviewPlan:
                 self._to_write.append(state)
                 self.changes += _describe(old, state)
                 self.changed_parts |= _changed_parts(old, state)
+
+    def _is_metareview(self, state: State) -> bool:
+        """Whether the files show that a review which came from HotCRP's CSV earlier is none."""
+        names = [state.key, state.reviewer.email if state.reviewer else ""]
+        return state.paper not in self.left_alone and any(
+            self.bundle.metareviews.get((state.paper, name)) for name in names
+        )
 
     def _merged(self, review: Incoming, has_text: bool) -> State:
         """The review in the files, with whatever they do not say taken from the stored one."""

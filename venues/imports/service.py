@@ -11,13 +11,14 @@ from jobs.locks import exclusive
 from jobs.progress import Progress, silent
 from venues.access import Viewer
 from venues.imports.followups import followups
-from venues.imports.plan import Plan
+from venues.imports.plan import Plan, remembered
 from venues.imports.preview import Preview, describe
 from venues.models import Part
 from venues.parsers import limits
 from venues.parsers.bundle import Bundle
 from venues.parsers.choices import Choices
 from venues.parsers.containers.sources import Source
+from venues.parsers.headers import Reading, parse_columns
 from venues.parsers.reading import read_files
 from venues.services import reload_for_import
 
@@ -30,7 +31,7 @@ def preview_import(
     viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent
 ) -> Preview:
     """Say what `run_import` would do. A missing choice is the preview's `problem`; bad files raise."""
-    with _read(sources, choices, progress) as bundle:
+    with _read(viewer, sources, choices, progress) as bundle:
         return preview_records(viewer, bundle, choices, progress)
 
 
@@ -38,7 +39,7 @@ def run_import(
     viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent, basis: str = ""
 ) -> Preview:
     """Import everything or, with a UserError, nothing. A venue that is not saved yet is created."""
-    with _read(sources, choices, progress) as bundle:
+    with _read(viewer, sources, choices, progress) as bundle:
         return import_records(viewer, bundle, choices, progress, basis=basis)
 
 
@@ -97,8 +98,14 @@ def basis_of(viewer: Viewer) -> str:
 
 
 @contextmanager
-def _read(sources: Sequence[Source], choices: Choices, progress: Progress) -> Iterator[Bundle]:
+def _read(
+    viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress
+) -> Iterator[Bundle]:
     with Bundle(score_hint=next(iter(choices.score), "")) as bundle:
+        earlier = remembered(viewer.venue)
+        bundle.score_columns = choices.score or earlier.score
+        bundle.earlier_fields = sorted({*earlier.for_authors, *earlier.ticked, *earlier.hidden})
+        bundle.reading = Reading(choices.encoding, parse_columns(choices.columns), dict(earlier.columns))
         read_files(sources, bundle, progress)
         yield bundle
 

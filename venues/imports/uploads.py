@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
@@ -24,12 +25,16 @@ PIECE = 4 << 20
 KEPT_FOR = timedelta(days=1)
 
 
-def store_upload(viewer: Viewer, files: Sequence[UploadedFile]) -> Upload:
+def store_upload(
+    viewer: Viewer, files: Sequence[UploadedFile], choices: dict[str, Any] | None = None
+) -> Upload:
     if not files:
         raise UserError("Choose at least one file.")
     names = [file.name or "file" for file in files]
     limits.check_size(", ".join(names), sum(file.size or 0 for file in files))
-    upload = Upload.objects.create(venue=viewer.venue, account=viewer.account, names=names)
+    upload = Upload.objects.create(
+        venue=viewer.venue, account=viewer.account, names=names, choices=choices or {}
+    )
     # No transaction: it would hold SQLite's lock for the whole upload.
     for place, file in enumerate(files):
         file.seek(0)

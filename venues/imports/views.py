@@ -10,7 +10,7 @@ from venues import audit
 from venues.access import Viewer
 from venues.guards import for_chairs
 from venues.imports.changes import PLURALS
-from venues.imports.forms import ChoicesForm
+from venues.imports.forms import ChoicesForm, ReadingForm
 from venues.imports.jobs import start_import, start_preview
 from venues.imports.preview import Preview, found_counts, names_people, summary
 from venues.imports.uploads import current_preview, store_upload
@@ -47,7 +47,7 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         and not upload.imported
         and not (job.is_finished and upload.preview)
     ):
-        return render(request, "imports/waiting.html", {"job": job, "upload": upload})
+        return _waiting(request, viewer, upload, job)
     shown = current_preview(viewer, upload)
     action = request.POST.get("action")
     if action == "discard":
@@ -74,20 +74,38 @@ def preview(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "form": form,
         "problem": OPTION.sub("", shown["problem"]),
         "notes": [OPTION.sub("", note) for note in shown["notes"]],
-        "failure": job.message if job and job.state == Job.State.FAILED else "",
+        "failure": OPTION.sub("", job.message) if job and job.state == Job.State.FAILED else "",
         "counts": found_counts(shown),
         "summary": summary(shown),
         "large_removal": OPTION.sub("", shown["large_removal"]),
         "added": [
             (PLURALS[what], shown["totals"][what]["added"], names) for what, names in shown["added"].items()
         ],
+        "encodings": sorted(set(shown["encodings"].values())),
         "bars": _bars(shown),
         "removes_reviews": shown["totals"].get("review", {}).get("removed", 0),
     }
     return render(request, "imports/preview.html", context)
 
 
+def _waiting(request: HttpRequest, viewer: Viewer, upload: Upload, job: Job) -> HttpResponse:
+    """The job's progress or, if the files could not be read, the cause and other ways to read them."""
+    form = ReadingForm(Choices(**upload.choices), request.POST or None)
+    if job.is_finished and form.is_valid():
+        upload.choices = asdict(form.choices())
+        upload.save(update_fields=["choices"])
+        return _check(viewer, upload)
+    context = {"job": job, "upload": upload, "form": form, "failure": OPTION.sub("", job.message)}
+    context["can_be_mended"] = bool(
+        OPTION.search(job.message) or any(map(upload.choices.get, ("columns", "encoding")))
+    )
+    return render(request, "imports/waiting.html", context)
+
+
 def _check(viewer: Viewer, upload: Upload) -> HttpResponse:
+    # If the new choices fail, the old preview must not be taken for theirs.
+    upload.preview = None
+    upload.save(update_fields=["preview"])
     start_preview(viewer, upload)
     return redirect("imports:preview", viewer.venue.slug, upload.pk)
 

@@ -26,6 +26,10 @@ class Paper(models.Model):
     outcome = models.CharField(
         max_length=6, choices=Outcome, blank=True, help_text="What the label means; empty if neither."
     )
+    metareviews = models.JSONField(
+        default=list,
+        help_text="The ids of its HotCRP metareviews and their writers, which the CSVs do not mark.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["venue", "external_id"], name="one_paper_per_id")]

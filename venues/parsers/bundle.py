@@ -8,8 +8,9 @@ from typing import Self
 
 from jobs.errors import UserError
 from venues.parsers import limits
-from venues.parsers.cells import is_blank, quoted, squash
+from venues.parsers.cells import ADDRESS, is_blank, quoted, squash
 from venues.parsers.decisions import is_undecided
+from venues.parsers.headers import Reading
 from venues.parsers.records import (
     Field,
     PaperRecord,
@@ -30,7 +31,12 @@ class Bundle:
     """
 
     def __init__(self, score_hint: str = "") -> None:
+        # What the chair has said, now or earlier, that bears on reading.
         self.score_hint = score_hint
+        self.score_columns = [score_hint] if score_hint else []
+        self.earlier_fields: list[str] = []
+        self.reading = Reading()
+
         self.papers: dict[str, PaperRecord] = {}
         self.people: dict[str, PersonRecord] = {}
         self.reviews: list[ReviewRecord] = []
@@ -44,10 +50,16 @@ class Bundle:
         self.withheld: set[str] = set()  # papers that the source would not show, so nothing is known of them
         self.lists_all_papers = False  # even those without reviews
         self.decision_meanings: dict[str, str] = {}  # where the export itself says what a label means
+        # By paper, whether a review or a reviewer is known to be a metareview or to write one.
+        self.metareviews: dict[tuple[str, str], bool] = {}
+        self.tells_metareviews = False
+        self.has_hotcrp_form = False
+        self.likely_titles: dict[str, str] = {}  # from tables of reviews, for papers that get no other
         self.files: list[tuple[str, str]] = []  # each name with the format that it was read as
         self.skipped: list[Skipped] = []
         self.notes: list[str] = []
         self._field_by_spelling: dict[str, Field] = {}
+        self._renamed: dict[str, str] = {}
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (closed by __exit__)
 
     def __enter__(self) -> Self:
@@ -88,7 +100,6 @@ class Bundle:
             return ""
         if "@" in record.key and " " not in record.key:
             record.key = record.key.lower()
-            record.email = record.email or record.key
         known = self.people.setdefault(record.key, record)
         if known.email and record.email and known.email != record.email:
             raise UserError(
@@ -112,9 +123,31 @@ class Bundle:
             self._field_by_spelling[name] = self.fields[field.name] = field
         return self._field_by_spelling[name]
 
+    def hotcrp_field(self, name: str, *, is_keyword: bool) -> None:
+        """Declare a field of a HotCRP export that comes without its form."""
+        is_new = not any(squash(name) == squash(known) for known in self.fields)
+        field = self.field(name)
+        field.visibility_unknown = True
+        field.is_keyword = is_keyword and (is_new or field.is_keyword)
+
+    def rename_field(self, old: str, new: str) -> None:
+        """Join a field with the one called `new`, after all answers are in."""
+        source, target = self.fields.pop(old), self.field(new)
+        self._renamed[old] = target.name
+        target.aliases |= {old} | source.aliases
+        target.visibility_unknown |= source.visibility_unknown
+        if source.choices is None or target.choices is None:
+            target.choices = None
+        else:
+            target.choices |= source.choices
+
     def add_review(self, record: ReviewRecord, answers: Mapping[str, str]) -> None:
         if len(self.reviews) >= limits.MAX_REVIEWS:
             raise UserError(f"{record.where}: more than the limit of {limits.MAX_REVIEWS:,} reviews.")
+        self.set_answers(record, answers)
+        self.reviews.append(record)
+
+    def set_answers(self, record: ReviewRecord, answers: Mapping[str, str]) -> None:
         given = {}
         for name, answer in answers.items():
             field = self.field(name)
@@ -122,12 +155,18 @@ class Bundle:
                 field.observe(answer)
                 given[field.name] = answer
         record.answers_at = self._store(given)
-        self.reviews.append(record)
+
+    def set_aside(self, record: ReviewRecord, cells: dict[str, str]) -> None:
+        """Keep cells for `answers`, where a reader must see all rows before it knows their fields."""
+        record.answers_at = self._store(cells)
 
     def answers(self, review: ReviewRecord) -> dict[str, str]:
         """A review's answers by field name, without the empty ones."""
         self._spool.seek(review.answers_at)
-        return marshal.loads(self._spool.read(int.from_bytes(self._spool.read(4))))
+        answers = marshal.loads(self._spool.read(int.from_bytes(self._spool.read(4))))
+        return (
+            {self._renamed.get(name, name): answers[name] for name in answers} if self._renamed else answers
+        )
 
     def _store(self, answers: dict[str, str]) -> int:
         packed = marshal.dumps(answers)
@@ -136,6 +175,9 @@ class Bundle:
         return position
 
     def join(self) -> None:
+        for key, title in self.likely_titles.items():
+            if key in self.papers:
+                self.papers[key].title = self.papers[key].title or title
         paper = self._join_papers()
         person = self._join_people()
         reviews, self.reviews = self.reviews, []
@@ -153,6 +195,7 @@ class Bundle:
                 self.reviews.append(review)
             else:
                 self._merge(seen[identity], review)
+        self._keep_last_posted()
         self.relations = {
             RelationRecord(paper.get(key, key), person[who], kind): where
             for (key, who, kind), where in self.relations.items()
@@ -166,6 +209,17 @@ class Bundle:
             rating._replace(paper=paper.get(rating.paper, rating.paper)) for rating in self.ratings
         ]
         self.skipped = [row._replace(paper=paper.get(row.paper, row.paper)) for row in self.skipped]
+
+    def _keep_last_posted(self) -> None:
+        """Someone who posts their review again has still only one opinion."""
+        posted = [review for review in self.reviews if review.posted_at is not None and review.reviewer]
+        posted.sort(key=lambda review: (review.posted_at or 0, review.key))
+        last = {(review.paper, review.reviewer): review for review in posted}
+        earlier = [review for review in posted if last[review.paper, review.reviewer] is not review]
+        for review in earlier:
+            self.skip(review.where, "its reviewer posted a later review of the same paper", review.paper)
+        dropped = set(map(id, earlier))
+        self.reviews = [review for review in self.reviews if id(review) not in dropped]
 
     def rename_papers(self, keys: Mapping[str, str]) -> None:
         """Give papers other keys, after `join`."""
@@ -189,6 +243,8 @@ class Bundle:
     def _join_people(self) -> dict[str, str]:
         """Make one person of those who share an email or are declared the same. Names never join people."""
         people, self.people = self.people, {}
+        for key, record in people.items():
+            record.email = record.email or _as_email(key)
         key_of: dict[str, str] = {}
         by_email: dict[str, str] = {}
         # A person keeps a real id in preference to an alias or an email.
@@ -196,7 +252,9 @@ class Bundle:
             record = people[key]
             target = self.person_aliases.get(key, key)
             target = key_of.get(target) or by_email.get(record.email or target, target)
-            known = self.people.setdefault(target, PersonRecord(target, target if "@" in target else ""))
+            known = self.people.setdefault(
+                target, PersonRecord(target, "" if target in people else _as_email(target))
+            )
             _fill_person(known, record)
             known.anonymous = record.anonymous and target == key
             if known.email:
@@ -222,13 +280,18 @@ class Bundle:
                 f"{again.where}: {what} is also at {first.where}, with another {quoted(differing[0])}. "
                 "Each review needs an id of its own, and only its latest version should be imported."
             )
-        if new.keys() <= old.keys():
-            self.skip(again.where, "repeats a review that was already read", again.paper)
-        else:
+        if not new.keys() <= old.keys():
             first.answers_at = self._store(old | new)
+        elif first.where.partition(", ")[0] == again.where.partition(", ")[0]:  # in one file
+            self.skip(again.where, "repeats a review that was already read", again.paper)
         first.reviewer = first.reviewer or again.reviewer
         first.ratings = first.ratings or again.ratings
+        first.may_be_metareview &= again.may_be_metareview
         first.source_id = first.source_id or again.source_id
+
+
+def _as_email(key: str) -> str:
+    return key if ADDRESS.fullmatch(key) else ""
 
 
 def _fill_person(known: PersonRecord, other: PersonRecord) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Literal
 
 from jobs.errors import UserError
 from venues.parsers import limits
@@ -12,6 +13,9 @@ AS_A_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[, ]\d{3})+|\d+)(?:[.,]0{1,2})?")
 ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+|#(N/A|REF!|NAME\?|VALUE!|DIV/0!)")
 FORMULA_GUARD = re.compile(r"'(?=[=+\-@])")
 EMAIL = re.compile(r"(?:[^<>]*<|mailto:)?([^\s@<>,;]+@[^\s@<>,;]+)>?")
+# Accents and symbols. Normalising takes time by the square of the length of a run of accents.
+RUN_OF_MARKS = re.compile(r"((?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){64})")
+ADDRESS = re.compile(r"[^\s@<>,;]+@[^\s@<>,;]+")
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 
 
@@ -22,14 +26,20 @@ def clean(text: str, where: str) -> str:
     if len(text) > limits.MAX_FIELD:
         raise limits.field_too_long(where)
     # PostgreSQL cannot store NUL.
-    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\xa0", " ")).strip()
+    return normalised("NFC", text.replace("\0", "").replace("\xa0", " ")).strip()
+
+
+def normalised(form: Literal["NFC", "NFKC"], text: str) -> str:
+    if len(text) < 4000 or text.isascii():
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in RUN_OF_MARKS.split(text))
 
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """The lower-case words of a name: `overallRating` and `Overall rating ` give the same."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
-    return tuple(re.findall(r"[^\W_]+|#", re.sub(r"['’]s\b", "", spaced.casefold())))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalised("NFKC", name))
+    return tuple(re.findall(r"[^\W_]+|[#%]", re.sub(r"['’]s\b", "", spaced.casefold())))
 
 
 def squash(name: str) -> str:

@@ -26,6 +26,8 @@ class Choices:
     keep_missing: bool = False  # the files hold only some of the venue's reviews
     keep_absent_papers: bool = False  # a paper that the files lack keeps its reviews
     take_source: list[str] = field(default_factory=list)  # the disagreements in which the source wins
+    encoding: str = ""  # of all text files
+    columns: list[str] = field(default_factory=list)  # each as PURPOSE=COLUMN: see headers.PURPOSES
 
 
 @dataclass
@@ -40,3 +42,5 @@ class Remembered:
     accept_from: str = ""
     borderline: str = ""
     decisions: dict[str, str] = field(default_factory=dict)
+    for_authors: dict[str, bool] = field(default_factory=dict)  # by field, as the system's own form said
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)  # see headers.Reading

@@ -9,6 +9,7 @@ MAX_ID = 200
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_ZIP_MEMBERS = 1_000
+MAX_JSON_LISTS = 50
 
 
 def check_size(name: str, size: int) -> None:

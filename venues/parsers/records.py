@@ -8,6 +8,7 @@ from venues.parsers.scores import Score
 # A field with more distinct answers than this is not a choice among levels.
 MAX_CHOICES = 250
 MAX_CHOICE_LENGTH = 500
+METAREVIEW = "is a meta-review, not an independent score"  # why one is skipped
 
 
 @dataclass(slots=True)
@@ -47,6 +48,8 @@ class ReviewRecord:
     ratings: list[str] | None = None
     answers_at: int = 0  # see Bundle.answers
     source_id: str = ""  # where the source's own id is not `key`
+    may_be_metareview: bool = False  # the export cannot tell
+    posted_at: float | None = None  # if it is given, only a reviewer's last review of a paper counts
 
 
 class RatingRecord(NamedTuple):
@@ -75,6 +78,9 @@ class Field:
     levels: list[Score] = field(default_factory=list)  # worst first, where the export has the form
     aliases: set[str] = field(default_factory=set)
     choices: set[str] | None = field(default_factory=set)  # None once the answers are clearly free text
+    for_authors: bool = False  # the export says that authors see it
+    visibility_unknown: bool = False  # it comes from an export that holds confidential fields unmarked
+    is_keyword: bool = False  # the name is HotCRP's abbreviation
 
     def observe(self, answer: str) -> None:
         if self.choices is not None:

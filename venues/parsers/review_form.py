@@ -40,10 +40,32 @@ class ReviewForm:
     def remember(self, bundle: Bundle, choices: Choices, kept: Remembered) -> None:
         kept.score, kept.confidence = choices.score or kept.score, choices.confidence or kept.confidence
         ticked = self.shown if choices.text else []
-        hidden = [name for name in self.hidden if choices.text or bundle.fields[name].private]
+        hidden = self.hidden if choices.text else []
         settled = set(map(squash, ticked + hidden))
         kept.ticked = [name for name in kept.ticked if squash(name) not in settled] + ticked
         kept.hidden = [name for name in kept.hidden if squash(name) not in settled] + hidden
+        kept.for_authors = kept.for_authors | {
+            name: not about.private
+            for name, about in bundle.fields.items()
+            if about.for_authors or about.private
+        }
+        kept.columns = kept.columns | bundle.reading.by_header
+
+    def in_doubt(self, bundle: Bundle, choices: Choices, earlier: Remembered) -> list[str]:
+        """The texts that are hidden only because the files do not say whether authors see them."""
+        settled = set(map(squash, [*earlier.hidden, *earlier.for_authors]))
+        return [
+            name
+            for name in ([] if choices.text else self.hidden)
+            if (about := bundle.fields[name]).visibility_unknown
+            and not (
+                about.private
+                or fields.is_private(name)
+                or holds_levels(about)
+                or _is_checkbox(about)
+                or squash(name) in settled
+            )
+        ]
 
 
 def first_answer(answers: dict[str, str], names: list[str]) -> str:
@@ -63,6 +85,10 @@ def holds_levels(about: Field) -> bool:
     return bool(about.choices) and 2 * sum(map(is_level, about.choices or ())) > len(about.choices or ())
 
 
+def _is_checkbox(about: Field) -> bool:
+    return about.choices is not None and about.choices <= {"yes", "no"}
+
+
 def _matches(wanted: str, names: list[str], bundle: Bundle) -> list[str]:
     exact = [name for name in names if squash(name) == squash(wanted)]
     return exact or [name for name in names if squash(wanted) in map(squash, bundle.fields[name].aliases)]
@@ -77,11 +103,13 @@ def _named(wanted: list[str], names: list[str], bundle: Bundle) -> list[str]:
         if not matches and each != NOTHING:
             raise ChoiceNeeded(f"The reviews have no field {quoted(each)}. They have {listed(names, 30)}.")
         found += matches
-    return found
+    return list(dict.fromkeys(found))
 
 
 def _still_there(wanted: list[str], bundle: Bundle) -> list[str]:
-    return [name for each in wanted for name in _matches(each, list(bundle.fields), bundle)[:1]]
+    return list(
+        dict.fromkeys(name for each in wanted for name in _matches(each, list(bundle.fields), bundle)[:1])
+    )
 
 
 def _answered(bundle: Bundle, purpose: str = "") -> list[str]:
@@ -106,9 +134,24 @@ def _overlap(names: list[str], bundle: Bundle) -> bool:
 def _score_fields(bundle: Bundle, choices: Choices, earlier: Remembered) -> list[str]:
     names = list(bundle.fields)
     chosen = _named(choices.score, names, bundle) or _still_there(earlier.score, bundle)
-    if chosen := chosen or _answered(bundle, "score") or _matches("score", names, bundle):
+    if chosen:
+        if _overlap(chosen, bundle):
+            bundle.note(
+                f"Some reviews answer more than one of {listed(chosen)}. The first answer is their score."
+            )
         return chosen
-    likely = fields.score_fields([name for name in _answered(bundle) if holds_levels(bundle.fields[name])])
+    likely = _answered(bundle, "score") or _matches("score", names, bundle)
+    if not likely:
+        likely = fields.score_fields(
+            [name for name in _answered(bundle) if holds_levels(bundle.fields[name])]
+        )
+        if likely and not any(map(fields.is_surely_the_score, likely)):
+            raise ChoiceNeeded(
+                f"{bundle.reviews[0].where}: the column score is missing. If {listed(likely)} is the overall "
+                "score, choose it (--score FIELD). If not, this file may hold no reviews."
+            )
+        if not _overlap(likely, bundle):
+            likely = list(filter(fields.is_surely_the_score, likely))
     likely = likely or [name for name in _answered(bundle) if squash(name) in fields.SCORE_NAMES]
     if not likely:
         raise ChoiceNeeded(
@@ -123,9 +166,9 @@ def _score_fields(bundle: Bundle, choices: Choices, earlier: Remembered) -> list
 def _confidence_fields(bundle: Bundle, choices: Choices, earlier: Remembered) -> list[str]:
     if choices.confidence or earlier.confidence == [NOTHING]:
         return _named(choices.confidence, list(bundle.fields), bundle)
-    if chosen := _still_there(earlier.confidence, bundle) or _answered(bundle, "confidence"):
+    if chosen := _still_there(earlier.confidence, bundle):
         return chosen
-    likely = [
+    likely = _answered(bundle, "confidence") or [
         name
         for name in fields.confidence_fields(list(bundle.fields))
         if holds_levels(bundle.fields[name]) or squash(name) == "confidence"
@@ -137,9 +180,13 @@ def _shown(names: list[str], bundle: Bundle, earlier: Remembered) -> list[str]:
     ticked = dict.fromkeys(map(squash, earlier.ticked), True) | dict.fromkeys(
         map(squash, earlier.hidden), False
     )
-    return [name for name in names if ticked.get(squash(name), _is_for_authors(bundle.fields[name]))]
+    told = {squash(name): sees for name, sees in earlier.for_authors.items()}
+    return [name for name in names if ticked.get(squash(name), _is_for_authors(bundle.fields[name], told))]
 
 
-def _is_for_authors(about: Field) -> bool:
-    is_text = squash(about.name) in ("text", "review") or not holds_levels(about)
-    return is_text and fields.is_public(about.name) and not about.private
+def _is_for_authors(about: Field, told_earlier: dict[str, bool]) -> bool:
+    if about.private or (holds_levels(about) and squash(about.name) not in ("text", "review")):
+        return False
+    if about.for_authors or squash(about.name) in told_earlier:
+        return about.for_authors or told_earlier[squash(about.name)]
+    return fields.is_surely_public(about.name) if about.visibility_unknown else fields.is_public(about.name)

@@ -11,6 +11,9 @@ from venues.parsers.scores import Score, parse_score, sureness_rank, verdict_ran
 from venues.scale import Level, Scale
 
 MAX_LEVELS = 2_000
+CONFIDENCE_LETTERS = {
+    letter: rank for letters in ("ZYXWV", "EDCBA") for rank, letter in enumerate(letters, 1)
+}
 
 
 @dataclass(frozen=True)
@@ -213,7 +216,7 @@ def confidence_value(cell: str, form: Sequence[Score], where: str) -> float | No
     places = [squash(level.symbol) for level in form]
     if squash(score.symbol) in places:
         return float(places.index(squash(score.symbol)) + 1)
-    rank = {"Z": 1, "Y": 2, "X": 3}.get(score.symbol) or sureness_rank(score.label)
+    rank = CONFIDENCE_LETTERS.get(score.symbol) or sureness_rank(score.label)
     if rank is None:
         raise ChoiceNeeded(
             f"{where}: {quoted(cell)} cannot be read as a confidence. Correct it, or import without "

@@ -2,11 +2,10 @@
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from venues.parsers.cells import is_blank, words
+from venues.parsers.cells import is_blank, normalised, words
 
 NO_ANSWER = {"no entry", "(your choice here)"}
 NUMBER = r"(?P<number>[+-]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)"
@@ -50,7 +49,7 @@ class Score:
 def parse_score(cell: str) -> Score | None:
     """Return None for no answer, which is not zero. Raise ValueError rather than guess."""
     # NFKC would turn "3½" into "31⁄2".
-    text = unicodedata.normalize("NFKC", cell.replace("½", ".5")).translate(DASHES).strip().lstrip("'")
+    text = normalised("NFKC", cell.replace("½", ".5")).translate(DASHES).strip().lstrip("'")
     if is_blank(text) or text.casefold() in NO_ANSWER:
         return None
     if found := NUMBERED.fullmatch(text) or LABEL_FIRST.fullmatch(text):

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from desk.exports.catalog import EXPORTS, FORMATS, export_warnings, write_export
+from desk.exports.catalog import EXPORTS, FORMATS, write_export
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -29,8 +29,7 @@ class Command(PeerlensCommand):
         if options["format"] == "xlsx" and not output and self.stdout.isatty():
             raise UserError("A workbook cannot be shown in a terminal. Add --output FILE.")
         with tempfile.TemporaryFile() as whole:
-            write_export(viewer, options["table"], options["format"], whole)
-            for warning in export_warnings(viewer, options["table"], options["format"]):
+            for warning in write_export(viewer, options["table"], options["format"], whole):
                 self.warn(warning)
             whole.seek(0)
             if output:

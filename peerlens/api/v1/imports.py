@@ -27,7 +27,16 @@ class Files(Input):
     files = serializers.ListField(child=serializers.FileField(), min_length=1)
 
 
-class ScaleChoices(Input):
+class ReadingChoices(Input):
+    encoding = serializers.CharField(
+        required=False, allow_blank=True, max_length=40, help_text="Of the text files, such as `cp1254`."
+    )
+    columns = texts(
+        required=False, help_text="Columns that have other names, each as `paper_id=Proposal ID`."
+    )
+
+
+class ScaleChoices(ReadingChoices):
     """What is left out is as in the venue's last import or, failing that, is recognised by name."""
 
     accept_from = serializers.CharField(
@@ -45,6 +54,10 @@ class ScaleChoices(Input):
 
 
 class NewImport(Files, ScaleChoices):
+    pass
+
+
+class NewGrades(Files, ReadingChoices):
     pass
 
 
@@ -119,10 +132,10 @@ def discard_import(viewer: Viewer, pk: int) -> None:
     _own_upload(viewer, pk).delete()
 
 
-@operation(CHAIRS, JobSerializer, takes=Files, status=202, uploads=True)
-def import_grades(viewer: Viewer, files: list[UploadedFile]) -> Job:
+@operation(CHAIRS, JobSerializer, takes=NewGrades, status=202, uploads=True)
+def import_grades(viewer: Viewer, files: list[UploadedFile], **choices: Any) -> Job:
     """Import grades from a file"""
-    return start_grade_import(viewer, store_upload(viewer, files))
+    return start_grade_import(viewer, store_upload(viewer, files, choices))
 
 
 def _own_upload(viewer: Viewer, pk: int) -> Upload:

@@ -91,6 +91,16 @@ def test_every_table_in_every_format_before_any_run(venue, name, capsysbinary):
     assert load_workbook(io.BytesIO(exported(venue, name, "xlsx"))).active.max_row == len(rows) + 1
 
 
+@pytest.mark.parametrize("letter", ["x", "😀"])
+def test_a_text_too_long_for_a_cell_is_cut_with_a_word(venue, letter, tmp_path, capsys):
+    venue.papers.update(title=letter * 40_000)
+    call_command("export", venue.slug, "decisions", "--format", "xlsx", "-o", tmp_path / "d.xlsx")
+    assert "32,767 characters" in capsys.readouterr().err
+    cell = load_workbook(tmp_path / "d.xlsx").active["B2"].value
+    assert cell.endswith("have the whole text.]")
+    assert 32_766 <= len(cell.encode("utf-16-le")) // 2 <= 32_767
+
+
 def test_downloads_obey_conflicts_and_are_audited(venue):
     chair = make_member(venue, Role.CHAIR)
     relate(chair, venue.papers.get(external_id="2"))

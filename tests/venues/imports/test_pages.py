@@ -69,6 +69,18 @@ def test_fields_and_decisions_can_be_chosen(chair):
     assert (Paper.objects.get().outcome, Venue.objects.get().cut) == ("accept", 3)
 
 
+def test_columns_and_the_encoding_can_be_named(chair):
+    visit = Visit(
+        chair, as_csv([["Talk", "Judge", "score", "text"], ["a", "J", "3", "ş"]], encoding="cp1254")
+    )
+    assert "column paper_id is missing" in visit.page.text
+    visit.press("preview", column_paper_id="Talk")
+    visit.press("preview", column_reviewer_id="judge", encoding="cp1254", cut="3")
+    assert "Read as cp1254" in visit.page.text
+    visit.press("import")
+    assert stored() == {"a-1": ("a", "J", "3", None, "ş")}
+
+
 def test_a_bad_file_is_explained(chair):
     assert "is a PDF" in Visit(chair, b"%PDF-1.4").page.text
     assert client_of(chair).post(reverse("imports:upload", args=["v"])).status_code == 400

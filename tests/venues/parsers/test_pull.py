@@ -26,7 +26,9 @@ EDGES = {
 
 class StandIn(BaseHTTPRequestHandler):
     def do_POST(self):
-        if json.loads(self.rfile.read(int(self.headers["Content-Length"])))["password"] != "right":
+        login = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.logins.append(login["expiresIn"])
+        if login["password"] != "right":
             return self.answer(
                 {"name": "Error", "message": "Invalid username or password", "status": 400}, 400
             )
@@ -42,9 +44,14 @@ class StandIn(BaseHTTPRequestHandler):
             server.limits -= 1
             details = {"resetTime": datetime.now(UTC).isoformat()}
             return self.answer({"name": "RateLimitError", "status": 429, "details": details}, 429)
+        if address.path == self.server.expires_at and "id" not in query:
+            self.server.expires_at = ""
+            return self.answer({"name": "TokenExpiredError", "message": "Expired", "status": 400}, 400)
         return self.answer(getattr(self, address.path[1:])(query))
 
     def groups(self, query):
+        if venue := self.server.venue:
+            return {"groups": [venue["venue_group"]] if "id" in query else venue["groups"]}
         if "id" not in query:
             return {"groups": openreview_groups(self.server.version)}
         return {
@@ -61,6 +68,8 @@ class StandIn(BaseHTTPRequestHandler):
         return {"invitations": [{"id": query["id"]} | forms[self.server.version]]}
 
     def notes(self, query):
+        if venue := self.server.venue:
+            return {"notes": [] if "after" in query else venue["notes"]}
         notes = [
             note
             for note in openreview_notes(self.server.version)
@@ -70,7 +79,7 @@ class StandIn(BaseHTTPRequestHandler):
         return {"notes": notes[: int(query["limit"])]}
 
     def edges(self, query):
-        pairs = EDGES[query["invitation"]].items()
+        pairs = EDGES.get(query["invitation"], {}).items()
         return {"groupedEdges": [{"id": {"head": head}, "values": [{"tail": tail}]} for head, tail in pairs]}
 
     def answer(self, body, status=200):
@@ -91,6 +100,7 @@ def service(monkeypatch, tmp_path):
     monkeypatch.setattr(pull, "PAGE", 1)
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.version, server.limits, server.forbidden, server.requests = 2, 0, [], []
+        server.logins, server.expires_at, server.venue = [], "", None
         url, server.file = f"http://127.0.0.1:{server.server_port}", tmp_path / "venue.json"
         server.pull = lambda venue=VENUE_ID: call_command(
             "pull_openreview", venue, url=url, legacy_url=url, output=server.file
@@ -121,6 +131,39 @@ def test_it_waits_out_a_rate_limit_and_goes_on_from_there(service, capsys):
     service.pull()
     assert "rate limit" in capsys.readouterr().err
     assert service.requests.count("/notes") == 4  # two pages, the refused one, and the empty last one
+
+
+@pytest.mark.parametrize("step", ["/notes", "/groups"])
+def test_it_asks_for_a_long_token_and_signs_in_again_if_that_expires(service, capsys, step):
+    service.expires_at = step
+    service.pull()
+    assert service.logins == [2 * 24 * 3600] * 2
+    assert "lacks" not in capsys.readouterr().err
+    assert load({"venue.json": service.file.read_bytes()}, accept_from="6")["counts"]["reviewers"] == 2
+
+
+def test_with_only_a_token_the_next_run_goes_on_from_where_it_expired(service, monkeypatch):
+    monkeypatch.delenv("OPENREVIEW_PASSWORD")
+    monkeypatch.setenv("OPENREVIEW_TOKEN", "granted")
+    service.expires_at = "/edges"
+    with pytest.raises(UserError, match=r"token has expired.*venue\.json\.partial"):
+        service.pull()
+    [saved] = service.file.parent.iterdir()
+    assert saved.stat().st_mode & 0o077 == 0
+    service.requests.clear()
+    service.pull()
+    assert "/notes" not in service.requests
+    assert list(service.file.parent.iterdir()) == [service.file]
+    assert load({"venue.json": service.file.read_bytes()}, accept_from="6")["counts"]["reviews"] == 3
+
+
+@pytest.mark.parametrize("name", ["AAAI", "AE", "Roles"])
+def test_it_takes_the_committees_names_from_the_venue(service, shared, capsys, name):
+    service.venue = json.loads((shared / f"samples/openreview/constructed/{name}.json").read_text())
+    service.pull(f"{name}/2027")
+    assert "12 reviews" in capsys.readouterr().out
+    assert load({"venue.json": service.file.read_bytes()}, preset="openreview")["counts"]["reviewers"] == 3
+    assert Relation.objects.filter(kind="area_chair").count() == 4
 
 
 def test_what_the_user_may_not_see_is_a_warning(service, capsys):

@@ -1,7 +1,10 @@
 """A file gives the clean file's result however it was saved, or a message that names the cause."""
 
 import csv
+import io
 import os
+import unicodedata
+import zipfile
 
 import pytest
 
@@ -28,6 +31,7 @@ CLEAN = {
     "1B": ("1", "R2", "3.5", None, ROWS[1][5]),
     "2A": ("2", "R1", "0", 2, ROWS[2][5]),
 }
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 SAVED = {
     "tabs": as_csv(PLAIN, "\t"),
     "bars": as_csv(PLAIN, "|", quoting=csv.QUOTE_ALL),
@@ -55,6 +59,13 @@ SAVED = {
     "columns reversed": as_csv([row[::-1] for row in PLAIN]),
     "a row twice": as_csv([*PLAIN, ROWS[0]]),
     "xlsx": as_xlsx(Cover=[["Reviews"]], Data=[["Reviews"], [], *(["", *row] for row in PLAIN)]),
+    "JSON": as_json(OBJECTS),
+    "JSON lines": b"\n".join(map(as_json, OBJECTS)),
+    "JSON in a wrapper": as_json({"count": 3, "data": OBJECTS}),
+    "JSON after comments": b'// "reviews"\n/* 2027 */ ' + as_json(OBJECTS),
+    "a marketplace's prefixes": as_csv(
+        [["Input.paper_id", "Input.review_id", "WorkerId", *(f"Answer.{name}" for name in HEADER[3:])], *ROWS]
+    ),
     "zip": as_zip({"export/reviews.csv": as_csv(PLAIN)}),
 }
 
@@ -80,6 +91,29 @@ def far_cell():
     return as_zip({"xl/workbook.xml": "<workbook/>", "xl/worksheets/sheet1.xml": sheet})
 
 
+def far_ods_cell():
+    def cell(repeats=""):
+        return f'<table:table-cell office:value-type="float" office:value="1"{repeats}/>'
+
+    gap = '<table:table-cell table:number-columns-repeated="90"/>'
+    empty = '<table:table-row table:number-rows-repeated="1000000"><table:table-cell/></table:table-row>'
+    rows = (
+        f"<table:table-row>{cell()}</table:table-row>{empty}<table:table-row>{gap}{cell()}</table:table-row>"
+    )
+    content = f'<office:spreadsheet><table:table table:name="S">{rows}</table:table></office:spreadsheet>'
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return as_zip({"mimetype": kind, "META-INF/manifest.xml": "<manifest:manifest/>", "content.xml": content})
+
+
+def filled_down(rows=3000):
+    with zipfile.ZipFile(io.BytesIO(as_xlsx(Data=[["x"]]))) as workbook:
+        parts = {name: workbook.read(name) for name in workbook.namelist()}
+    cells = "".join(f'<row r="{n}"><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(1, rows))
+    parts["xl/worksheets/sheet1.xml"] = f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+    parts["xl/sharedStrings.xml"] = f"<sst><si><t>{'long ' * 6400}</t></si></sst>"
+    return as_zip(parts)
+
+
 XML = as_spreadsheet_xml(**cmt_tracks())
 ENTITY = b'<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>'
 REFUSED = {
@@ -97,6 +131,14 @@ REFUSED = {
     "cut xlsx": (SAVED["xlsx"][:-200], "cut short"),
     "cut zip": (SAVED["zip"][:-30], "cut short"),
     "other JSON": (b'{"a": [1, 2]}', "neither OpenReview"),
+    "NaN": (b'[{"paper_id": 1, "score": NaN}]', "holds NaN"),
+    "a comment after #": (b'# reviews\n[{"paper_id": 1}]', "starts with a comment"),
+    "mixed encodings": (as_csv(PLAIN) + "3,3A,R1,5,1,été\n".encode("cp1252"), "line 7.*mixed"),
+    "no paper column": (b"Talk,score\na,4\n", "column paper_id is missing.*--column"),
+    "no paper key": (b'[{"talk": 1, "score": 4}]', "column paper_id is missing"),
+    "a doubtful score": (b"paper_id,email,topic_score\n1,a@example.org,4\n", "column score is missing"),
+    "far ods cell": (far_ods_cell(), "stray cells"),
+    "a text filled down": (filled_down(), "filled down"),
     "deep JSON": (b"[" * 100_000, "nested"),
     "entities": (XML.replace(b"?>", b"?>" + ENTITY), "entities"),
     "entities in xlsx": (as_zip({"xl/workbook.xml": ENTITY}), "entities"),
@@ -139,6 +181,45 @@ def test_refused_and_the_venue_is_as_it_was(fault):
 def test_a_table_without_the_score_is_not_mixed_in_with_one_that_has_it():
     with pytest.raises(UserError, match=r"pairs\.csv: holds reviews"):
         load({"r.csv": PLAIN, "pairs.csv": [["paper_id", "reviewer_id"], ["2", "R2"]]}, accept_from="6")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1254", "Çalışmanın yöntemi açık değil, deneyler yetersiz."),
+        ("cp1250", "Praca jest ciekawa, ale część eksperymentów wymaga poprawy."),
+        ("cp1251", "Статья интересная, но экспериментов недостаточно."),
+        ("cp850", "Die Größe der Stichprobe ist zu klein für diese Schlüsse."),
+        ("cp1252", "The authors’ claim is weak."),
+        ("gbk", "这篇论文的想法很有趣，但是实验不够充分。"),
+    ],
+)
+def test_older_encodings_are_found_and_named(encoding, text):
+    preview = load(as_csv([HEADER, [*ROWS[0][:5], text]], encoding=encoding), accept_from="6")
+    assert stored()["1A"][4] == text
+    assert f"read as {preview['encodings']['reviews.csv']}" in preview["notes"][0]
+
+
+def test_the_first_accent_may_come_late_and_the_encoding_can_be_given():
+    content = as_csv([HEADER, *([n, n, "", "6", "", "plain " * 30_000] for n in range(7))])
+    load(content + "9,9A,,6,,The authors’ café\n".encode("cp1252"), accept_from="6")
+    assert stored()["9A"][4] == "The authors’ café"
+    content = as_csv([HEADER, [*ROWS[0][:5], "Ā"]], encoding="cp1257")
+    assert load(content, encoding="windows-1257")["encodings"] == {"reviews.csv": "cp1257"}
+    assert stored()["1A"][4] == "Ā"
+    for encoding, cause in [("utf-8", "not utf-8"), ("base64", "no encoding"), ("klingon", "no encoding")]:
+        with pytest.raises(UserError, match=cause):
+            load(content, encoding=encoding)
+
+
+def test_a_long_run_of_accents_is_normalised_in_short_pieces(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(
+        unicodedata, "normalize", lambda *given: lengths.append(len(given[1])) or normalize(*given)
+    )
+    load(with_cell("text", "x" + "\u0301\u0323" * 99_500), accept_from="6")
+    assert len(stored()["1B"][4]) == 199_001
+    assert max(lengths) < 4000
 
 
 def test_the_longest_field_is_read():

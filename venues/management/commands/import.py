@@ -12,6 +12,7 @@ from venues.models import Venue
 from venues.parsers.choices import Choices
 from venues.parsers.containers.sources import Source
 from venues.parsers.decisions import MEANINGS
+from venues.parsers.headers import PURPOSES
 from venues.parsers.scales import PRESETS, split_levels
 from venues.services import check_slug
 
@@ -55,6 +56,14 @@ class Command(PeerlensCommand):
             **repeated,
         )
         parser.add_argument(
+            "--column",
+            dest="columns",
+            metavar="PURPOSE=COLUMN",
+            help=f"a column that has another name; the purposes are {', '.join(PURPOSES)}",
+            **repeated,
+        )
+        parser.add_argument("--encoding", default="", help="the text files' encoding, such as cp1254")
+        parser.add_argument(
             "--keep-missing", action="store_true", help="keep the reviews that these files lack"
         )
         parser.add_argument("--simulated", action="store_true", help="label the venue as simulated")
@@ -77,6 +86,8 @@ class Command(PeerlensCommand):
             "accept_from",
             "borderline",
             "keep_missing",
+            "columns",
+            "encoding",
         )
         choices = Choices(decisions=dict(options["decision"]), **{name: options[name] for name in as_given})
         sources = [Source.from_path(Path(path)) for path in options["files"]]

@@ -9,7 +9,8 @@ from typing import Any
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from venues.files import private_file
-from venues.parsers.pull import LEGACY_URL, URL, Login, Puller
+from venues.parsers.pull import LEGACY_URL, URL, Interrupted, Login, Puller
+from venues.parsers.saved_replies import SavedReplies
 
 
 class Command(PeerlensCommand):
@@ -36,9 +37,22 @@ class Command(PeerlensCommand):
         # Credentials that were meant for another host must not go to the default one.
         login = _login(url, options["legacy_url"] or (LEGACY_URL if url == URL else url))
         path = Path(options["output"] or re.sub(r"[^\w-]+", "-", options["venue_id"]).strip("-") + ".json")
-        with private_file(path, "w") as file, self.progress() as progress:
-            puller = Puller(options["venue_id"], login, progress)
-            puller.write(file)
+        is_device = path.exists() and not path.is_file()
+        saved = SavedReplies(None if is_device else path.with_name(f"{path.name}.partial"))
+        try:
+            with private_file(path, "w") as file, self.progress() as progress:
+                puller = Puller(options["venue_id"], login, progress, saved)
+                puller.write(file)
+        except Interrupted as error:
+            kept = f" What was fetched is in {saved.folder}. Run this again within a day to go on."
+            raise UserError(f"{error}{kept if saved.exist else ''}") from error
+        except UserError:
+            if not saved.found_earlier:
+                saved.discard()
+            raise
+        saved.discard()
+        if saved.reused:
+            self.say("This went on from an earlier pull, so some of the file is as old as that.")
         for warning in puller.warnings:
             self.warn(warning)
         self.say(f"Wrote {len(puller.forums):,} submissions and {puller.reviews:,} reviews to {path}.")
@@ -46,9 +60,9 @@ class Command(PeerlensCommand):
 
 
 def _login(url: str, legacy_url: str) -> Login:
-    if token := os.environ.get("OPENREVIEW_TOKEN"):
-        return Login(url, legacy_url, token)
     username, password = os.environ.get("OPENREVIEW_USERNAME"), os.environ.get("OPENREVIEW_PASSWORD")
+    if token := os.environ.get("OPENREVIEW_TOKEN"):
+        return Login(url, legacy_url, token, username, password)
     if not (username and password) and not sys.stdin.isatty():
         raise UserError("Set OPENREVIEW_TOKEN, or OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD.")
     username = username or input("OpenReview email: ")

@@ -15,7 +15,16 @@ from venues.parsers.containers.text import Text
 
 Object = dict[str, Any]
 MAX_DEPTH = 100
+PARSING = {"multiple_values": True, "use_float": True, "allow_comments": True}
+START = re.compile(r"(?:\s|//[^\n]*\n|/\*.*?\*/)*+[{\[]", re.DOTALL)
+HASH_COMMENT = re.compile(r"(?:\s*#[^\n]*\n)++\s*(?:\{|\[\s*\{)")
 ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def is_json(text: Text) -> bool:
+    if HASH_COMMENT.match(text.head):
+        raise UserError(f"{text.name}: starts with a comment after #, which JSON does not allow. Remove it.")
+    return bool(START.match(text.head))
 
 
 def walk(text: Text, take: Callable[[Object, list[str]], bool]) -> None:
@@ -28,7 +37,7 @@ def walk(text: Text, take: Callable[[Object, list[str]], bool]) -> None:
     key = ""
     current: Any = []
     with _utf8(text) as file:
-        for event, value in ijson.basic_parse(file, multiple_values=True, use_float=True):
+        for event, value in ijson.basic_parse(file, **PARSING):
             if event == "map_key":
                 key = value
                 continue
@@ -54,7 +63,7 @@ def walk(text: Text, take: Callable[[Object, list[str]], bool]) -> None:
 def top_level(text: Text, key: str) -> Any:
     """The value of one key of the outermost object, wherever in the file it stands."""
     with _utf8(text) as file:
-        return next(ijson.items(file, key, multiple_values=True, use_float=True), None)
+        return next(ijson.items(file, key, **PARSING), None)
 
 
 @contextmanager
@@ -64,6 +73,11 @@ def _utf8(text: Text) -> Iterator[object]:
         try:
             yield SimpleNamespace(read=partial(_read_mended, file))
         except (ijson.JSONError, UnicodeError) as error:
+            if "lexical error" in str(error) and re.search(r"NaN|Infinity", str(error)):
+                raise UserError(
+                    f"{text.name}: holds NaN or Infinity, which JSON does not allow. "
+                    "Write null for a missing value."
+                ) from error
             cause = re.search(r"[a-z]+ error: [\w '(),-]*", str(error))
             raise UserError(
                 f"{text.name}: the JSON is damaged or cut short ({cause[0] if cause else 'unreadable'})."

@@ -1,23 +1,43 @@
-"""Finding a text file's encoding."""
+"""A file as text."""
 
 import codecs
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TextIO
 
-import charset_normalizer
+import chardet
 
 from jobs.errors import UserError
+from venues.parsers.cells import quoted
 from venues.parsers.containers.sources import CHUNK, Source
 
-MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-]
+# With every encoding that the library knows to choose from, a few accents would be too little to go on.
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western European, Windows",
+    "mac_roman": "Western European, Mac",
+    "cp850": "Western European, DOS",
+    "cp1250": "Central European",
+    "cp1254": "Turkish",
+    "cp1253": "Greek",
+    "cp1251": "Cyrillic, Windows",
+    "koi8_r": "Cyrillic, KOI8",
+    "cp866": "Cyrillic, DOS",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "cp932": "Japanese, Windows",
+    "euc_jp": "Japanese, EUC",
+    "cp949": "Korean",
+}
+CANDIDATES = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
+# Python's name for these is that of an encoding, but they can make what is not text.
+NOT_FOR_FILES = {"idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7", "undefined"}
 SIGNATURES = {
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",
@@ -26,9 +46,6 @@ SIGNATURES = {
 }
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 UTF8_LETTER = re.compile(rb"[\xc3\xc4\xc5][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
-WESTERN = ["cp1252", "mac_roman", "cp850"]
-USUAL = set("àáâãäåæçèéêëìíîïñòóôõöøùúûüßÀÄÅÇÉÖØÜ‘’“”–—…•°±×µ§€£«»\xa0")
-ODD_IN_A_WORD = re.compile(r"(?<=[a-z])[À-ÖØ-Þ•‘“…](?=[a-z])|(?<=[a-z])[À-ÖØ-Þ]")
 
 
 class Unrecognised(UserError):
@@ -49,35 +66,45 @@ class Text:
         return io.TextIOWrapper(self.source.open(), self.encoding, newline="")
 
 
-def as_text(source: Source, notes: list[str]) -> Text:
+def as_text(source: Source, notes: list[str], encoding: str = "") -> Text:
+    """Without an `encoding`, the library chooses one."""
     start = source.head()
     for signature, kind in SIGNATURES.items():
         if start.startswith(signature):
             raise Unrecognised(f"{source.name}: is {kind}, not a table or an export of reviews.")
-    declared = next((name for mark, name in MARKS if start.startswith(mark)), "") or _bare_utf16(start)
-    head = start.decode(declared or "latin-1", "ignore")
+    # A large file may go on for long before its first accent.
+    sample = next((chunk for chunk in source.chunks() if not chunk.isascii()), start)
+    name = _codec(
+        encoding
+        or chardet.detect(sample, max_bytes=CHUNK, include_encodings=CANDIDATES)["encoding"]
+        or "utf-8"
+    )
+    head = start.decode(name, "ignore")
     if len(CONTROL.findall(head)) > max(2, len(head) // 30):
         raise Unrecognised(f"{source.name}: is a binary file, not a table or an export of reviews.")
     if not head.strip() and source.size <= len(start):
         raise Unrecognised(f"{source.name}: the file is empty.")
-    encoding = declared or "utf-8"
-    if line := _first_bad_line(source, encoding):
-        encoding = "" if declared else _legacy_encoding(source)
-        if not encoding or _first_bad_line(source, encoding):
-            raise UserError(
-                f"{source.name}, line {line}: the text is cut short, damaged or in mixed encodings. "
-                "Download the file again, or save it as UTF-8."
-            )
-        notes.append(f"{source.name} is not UTF-8 and was read as {encoding}. Check its accented letters.")
-    return Text(source, encoding, start.decode(encoding, "ignore"))
+    guessed = not encoding and not name.startswith("utf")
+    if (line := _first_bad_line(source, name)) or (guessed and _is_partly_utf8(sample)):
+        raise UserError(
+            f"{source.name}, line {line or _first_bad_line(source, 'utf-8')}: the text is cut short, "
+            f"damaged, in mixed encodings or not {encoding or 'in one that was recognised'}. Download the "
+            "file again, save it as UTF-8, or name its encoding (--encoding)."
+        )
+    if guessed:
+        notes.append(
+            f"{source.name} is not UTF-8 and was read as {name}. If its accented letters are wrong, name its "
+            "encoding (--encoding)."
+        )
+    return Text(source, name, head)
 
 
-def _bare_utf16(start: bytes) -> str:
-    pairs = len(start[:400]) // 2
-    even, odd = start[:400:2].count(0), start[1:400:2].count(0)
-    if min(even, odd) == 0 and max(even, odd) > pairs * 0.7:
-        return "utf-16-be" if even else "utf-16-le"
-    return ""
+def _codec(encoding: str) -> str:
+    with suppress(LookupError, ValueError):
+        "a".encode(encoding)  # which refuses codecs such as base64
+        if (name := codecs.lookup(encoding).name) not in NOT_FOR_FILES:
+            return "utf-8-sig" if name in ("utf-8", "ascii") else name
+    raise UserError(f"There is no encoding {quoted(encoding)}. The usual ones are {', '.join(ENCODINGS)}.")
 
 
 def _first_bad_line(source: Source, encoding: str) -> int:
@@ -89,25 +116,15 @@ def _first_bad_line(source: Source, encoding: str) -> int:
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         return line + error.object[: error.start].count(b"\n")
+    except UnicodeError:
+        return line
     return 0
 
 
-def _legacy_encoding(source: Source) -> str:
-    """The code page of a file that is not UTF-8, or "" if it is UTF-8 in part."""
-    sample = b""
-    for chunk in source.chunks():
-        sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii())
-        if len(sample) > CHUNK // 4:
-            break
-    high = re.findall(rb"[\x80-\xff]+", sample)
-    if 10 * len(UTF8_LETTER.findall(sample)) > len(high):
-        return ""
-    # Western text has an accent here and there, too few for a statistical guess. Other scripts come in runs.
-    if sum(map(len, high)) > 2.5 * len(high):
-        guess = charset_normalizer.from_bytes(sample).best()
-        return guess.encoding if guess else ""
-    return min(WESTERN, key=lambda encoding: _oddities(sample.decode(encoding, "replace")))
-
-
-def _oddities(text: str) -> int:
-    return sum(c not in USUAL for c in text if not c.isascii()) + len(ODD_IN_A_WORD.findall(text))
+def _is_partly_utf8(sample: bytes) -> bool:
+    """Rows pasted together from two files would be garbled in any one encoding."""
+    lines = [line for line in sample.splitlines() if not line.isascii()]
+    whole = [
+        line for line in lines if UTF8_LETTER.search(line) and "\ufffd" not in line.decode(errors="replace")
+    ]
+    return 10 * len(whole) > len(lines)

@@ -1,20 +1,26 @@
 """Rows of text from workbooks: Excel's and LibreOffice's own, and the XML spreadsheet that CMT calls .xls."""
 
+import json
 import re
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import takewhile
+from typing import IO
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from jobs.errors import UserError
 from venues.parsers import limits
+from venues.parsers.cells import quoted
+from venues.parsers.containers import workbook_process
 from venues.parsers.containers.sheets import Rows, Sheet
-from venues.parsers.containers.sources import ZIP, Source, members
+from venues.parsers.containers.sources import MAX_COMPRESSION, SURELY_HARMLESS, ZIP, Source, members
 from venues.parsers.containers.text import Text
 
 SPREADSHEET_XML = "urn:schemas-microsoft-com:office:spreadsheet"
@@ -22,24 +28,45 @@ SS = f"{{{SPREADSHEET_XML}}}"
 CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 # A sheet is held as a full grid, so one stray cell far from the rest could exhaust memory.
 MAX_CELLS = 25_000_000
+# What reading may take, by the workbook's unpacked size.
+BASE_MEMORY, MEMORY_FOR_A_BYTE = 500 << 20, 6
 
 
 def workbook_sheets(source: Source, notes: list[str]) -> Iterator[Sheet]:
-    if source.head(4) in ZIP:
-        for part in members(source):
-            _check_part(part, source.name)
-    try:
-        with _on_disk(source) as path, CalamineWorkbook.from_path(path) as workbook:
-            for about in workbook.sheets_metadata:
-                where = f"{source.name}, sheet {about.name}"
-                if about.visible == SheetVisibleEnum.Visible:
-                    yield Sheet(where, [partial(_rows, workbook.get_sheet_by_name(about.name))], about.name)
-                else:
-                    notes.append(f"{where} is hidden and was not read.")
-    except CalamineError as error:
+    parts = members(source) if source.head(4) in ZIP else []
+    for part in parts:
+        _check_part(part, source.name)
+    with tempfile.TemporaryFile() as output:
+        _convert(source, sum(part.size for part in parts) or source.size, output)
+        output.seek(0)
+        starts, position = [], 0
+        for line in output:
+            position += len(line)
+            if line.startswith(b"{"):
+                starts.append((json.loads(line), position))
+        for about, position in starts:
+            where = f"{source.name}, sheet {about['name']}"
+            if about["visible"]:
+                yield Sheet(where, [partial(_rows, output, position)], about["name"])
+            else:
+                notes.append(f"{where} is hidden and was not read.")
+
+
+def _convert(source: Source, unpacked_size: int, output: IO[bytes]) -> None:
+    memory = BASE_MEMORY + MEMORY_FOR_A_BYTE * unpacked_size
+    characters = min(limits.MAX_BYTES, max(SURELY_HARMLESS, MAX_COMPRESSION * source.size))
+    with _on_disk(source) as path:
+        arguments = [workbook_process.__file__, path, str(memory), str(characters), str(MAX_CELLS)]
+        done = subprocess.run([sys.executable, "-P", *arguments], stdout=output, stderr=subprocess.PIPE)
+    cause = done.stderr.decode(errors="replace").strip()
+    if done.returncode == workbook_process.TOO_LARGE or "memory allocation" in cause or done.returncode < 0:
         raise UserError(
-            f"{source.name}: the workbook is damaged or protected by a password ({error})."
-        ) from error
+            f"{source.name}: unpacks to far more than its size, past the limit of an import. Delete any "
+            "stray cells far from the table and any long text that is filled down, or save the table as CSV."
+        )
+    if done.returncode:
+        cause = quoted(cause.rpartition("\n")[2], 200)
+        raise UserError(f"{source.name}: the workbook is damaged or protected by a password ({cause}).")
 
 
 @contextmanager
@@ -71,14 +98,9 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper()[:6])))
 
 
-def _rows(sheet: CalamineSheet) -> Rows:
-    if sheet.start is not None:
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield number, [_cell_text(cell) for cell in cells]
-
-
-def _cell_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+def _rows(output: IO[bytes], position: int) -> Rows:
+    output.seek(position)
+    yield from map(json.loads, takewhile(lambda line: line.startswith(b"["), output))
 
 
 def xml_sheets(text: Text) -> Iterator[Sheet]:

@@ -6,7 +6,7 @@ from typing import Protocol
 from venues.parsers.bundle import Bundle
 from venues.parsers.containers.objects import Object
 from venues.parsers.containers.text import Text
-from venues.parsers.formats import cmt, easychair, hotcrp, hotcrp_json, openreview, plain, unusable
+from venues.parsers.formats import cmt, easychair, hotcrp, hotcrp_json, openreview, plain, unusable, wide
 
 
 class JsonReader(Protocol):
@@ -26,6 +26,7 @@ LAYOUTS = [
     *easychair.LAYOUTS,
     *cmt.LAYOUTS,
     *openreview.LAYOUTS,
+    *wide.LAYOUTS,
     *plain.LAYOUTS,
 ]
 JSON_READERS: list[Callable[[Text, Bundle], JsonReader]] = [hotcrp_json.Reader, openreview.Reader]

@@ -33,6 +33,7 @@ def _questions(table: Table, bundle: Bundle) -> dict[str, tuple[int | None, int 
             if number not in wording:
                 wording[number] = f"{name} ({number})" if name in places or not name else name
                 bundle.field(wording[number]).aliases |= {number, header}
+            table.used.add(place)
             places.setdefault(wording[number], [None, None])[bool(found[3])] = place
     return {name: (label, value) for name, (label, value) in places.items()}
 
@@ -63,7 +64,11 @@ def read_submissions(table: Table, bundle: Bundle) -> None:
     bundle.lists_all_papers = True
     for row in table:
         paper = _add_paper(row, bundle, row.get("track"))
-        for column, role, kind in [("authors", "", "author"), ("metas", "area_chair", "area_chair")]:
+        for column, role, kind in [
+            ("authors", "", "author"),
+            ("metas", "area_chair", "area_chair"),
+            ("reviewers", "reviewer", "assigned"),
+        ]:
             # A star marks the primary contact.
             for address in re.findall(r"[^\s;,*()<>]+@[^\s;,*()<>]+", row.text(column)):
                 person = PersonRecord("", cells.email(address, row.where), role=role)
@@ -102,18 +107,21 @@ LAYOUTS = [
         "CMT submissions",
         PAPER
         | {"authors": "authoremails", "status": "status", "track": "trackname"}
-        | {"metas": "metarevieweremails"},
+        | {"metas": "metarevieweremails", "reviewers": "revieweremails"},
         "paper title authors",
         read_submissions,
     ),
     Layout(
         "conflicts",
-        {"paper": "paperid #paperid submissionid", "email": "revieweremail metarevieweremail email"},
+        {
+            "paper": "paperid #paperid submissionid paper",
+            "email": "revieweremail metarevieweremail email pcemail",
+        },
         "paper email",
         read_conflicts,
         lambda table, bundle: (
             "conflict" in table.sheet.where.rpartition("/")[2].lower()
-            and not {"relation", "score"} & set(map(cells.squash, table.header))
+            and not {"relation", "score", "conflict"} & set(map(cells.squash, table.header))
         ),
     ),
 ]

@@ -1,12 +1,14 @@
 """EasyChair's conference data download, as CSV files or as the sheets of a workbook."""
 
 import re
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from jobs.errors import UserError
 from venues.parsers import fields
 from venues.parsers.bundle import Bundle
-from venues.parsers.cells import quoted, squash
+from venues.parsers.cells import quoted, squash, words
 from venues.parsers.containers.text import Unrecognised
 from venues.parsers.records import PaperRecord, PersonRecord, ReviewRecord
 from venues.parsers.tables import Layout, Row, Table
@@ -20,22 +22,51 @@ HEADING = re.compile(
     r"^[ \t]*\(([A-Z][^a-z()\n]*(?:\([^a-z()\n]*\)[^a-z()\n]*)?)\)|\(((?i:confidential remarks)[^()]*)\)",
     re.M,
 )
-# A line may well start with "(SVM)". A longer word is taken for a heading, which at worst hides some text.
 LONGEST_ACRONYM = 4
+COMMON_HEADING = 0.05  # of the reviews
+# However rare, a heading with one of these may be a confidential field's.
+OF_A_FORM = {
+    "notes", "remarks", "reviewer", "reviewers", "subreviewer", "authors", "expertise", "confidence",
+    "conflict", "conflicts", "award", "nomination", "recommendation", "discussion", "plagiarism", "shepherd",
+    "shepherding",
+}  # fmt: skip
 MEMBER = {"member": "member#", "name": "membername"}
 PAPER = {"paper": "submission#"}
 NAMED = {"person": "person#", "first": "firstname", "last": "lastname", "email": "email"}
 
 
-def split_sections(text: str, untitled: str = "Review") -> dict[str, str]:
+def _is_heading(name: str) -> bool:
+    """Reviewers start lines with "(MAJOR)" and "(SIGIR 2019)" too."""
+    said = set(words(name))
+    confidential = fields.is_private(" ".join(said - {"not", "only", "know"})) or said & OF_A_FORM
+    return bool(confidential or fields.is_public(name))
+
+
+def _form_headings(texts: Iterable[str]) -> set[str]:
+    """The headings that a text starts with, or that many reviews have."""
+    counts: Counter[str] = Counter()
+    opening, total = set(), 0
+    for text in texts:
+        total += 1
+        found = {match.start(): match[1] for match in HEADING.finditer(text) if match[1]}
+        opening |= {squash(found[0])} if 0 in found else set()
+        counts.update({squash(name) for name in found.values() if _could_name_a_field(name)})
+    return opening | {name for name, count in counts.items() if count >= max(3, COMMON_HEADING * total)}
+
+
+def _could_name_a_field(name: str) -> bool:
+    return len(name) > LONGEST_ACRONYM and not set(words(name)) <= fields.FILLER
+
+
+def split_sections(text: str, untitled: str = "Review", on_the_form: Collection[str] = ()) -> dict[str, str]:
     """EasyChair puts all of a review's text fields in one cell, confidential remarks included."""
-    starts = [
-        (found.start(), found.end(), fields.heading(name))
-        for found in HEADING.finditer(text)
-        if len(name := found[1] or found[2]) > LONGEST_ACRONYM
-        or fields.is_private(name)
-        or fields.is_public(name)
-    ]
+    starts: list[tuple[int, int, str]] = []
+    for found in HEADING.finditer(text):
+        name = found[1] or found[2]
+        # "(NOVELTY)" among confidential remarks must not make the rest of them public.
+        in_doubt = starts and fields.is_private(starts[-1][2]) and fields.CRITERIA.intersection(words(name))
+        if squash(name) in on_the_form or (_is_heading(name) and not in_doubt):
+            starts.append((found.start(), found.end(), fields.heading(name)))
     sections: dict[str, str] = {}
     ends = [start for start, _, _ in starts] + [len(text)]
     for (_, start, name), end in zip([(0, 0, untitled), *starts], ends, strict=True):
@@ -79,6 +110,7 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
     if "supersed" in table.sheet.name.lower():
         raise Unrecognised(f"{table.sheet.where}: holds earlier versions of reviews.")
     latest: dict[str, _Version] = {}
+    reviews: list[ReviewRecord] = []
     superseded: list[ReviewRecord] = []
     for row in table:
         paper, member = row.needed_id("paper"), _member(row, bundle)
@@ -86,13 +118,8 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
         # The row's own "#" may change with each version; the review's number on its paper does not.
         key = f"{paper}-{row.needed_id('number')}"
         review = ReviewRecord(row.where, paper, key, writer, "" if writer == member else member)
-        scores = _scores(row)
-        scored = set(map(squash, scores))
-        texts = split_sections(row.text("text"))
-        for name in [name for name in texts if squash(name) in scored]:  # one field may have both
-            texts[f"{name} text"] = texts.pop(name)
-            bundle.field(f"{name} text").aliases.add(name)
-        bundle.add_review(review, scores | texts)
+        bundle.set_aside(review, _scores(row) | {"": row.text("text")})
+        reviews.append(review)
         version = _Version(int(row.id("version")) if row.id("version").isdecimal() else 0, review)
         other = latest.setdefault(key, version)
         if other.number != version.number:
@@ -101,7 +128,21 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
     for review in superseded:
         bundle.skip(review.where, "a later version of this review is in the file", review.paper)
     dropped = set(map(id, superseded))
-    bundle.reviews = [review for review in bundle.reviews if id(review) not in dropped]
+    _add_reviews([review for review in reviews if id(review) not in dropped], bundle)
+
+
+def _add_reviews(reviews: list[ReviewRecord], bundle: Bundle) -> None:
+    """Each has its scores set aside, and under no name its text."""
+    headings = _form_headings(bundle.answers(review)[""] for review in reviews)
+    for review in reviews:
+        scores = bundle.answers(review)
+        text = scores.pop("")
+        scored = set(map(squash, scores))
+        texts = split_sections(text, on_the_form=headings | scored)
+        for name in [name for name in texts if squash(name) in scored]:  # one field may have both
+            texts[f"{name} text"] = texts.pop(name)
+            bundle.field(f"{name} text").aliases.add(name)
+        bundle.add_review(review, scores | texts)
 
 
 def _header_of_bare_reviews(row: list[str]) -> list[str] | None:

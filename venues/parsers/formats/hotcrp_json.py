@@ -4,24 +4,23 @@ import html
 import re
 from functools import cached_property
 
-from venues.parsers import cells
+from venues.parsers import cells, records
 from venues.parsers.bundle import Bundle
 from venues.parsers.containers.objects import Object, as_cell, as_list, as_object, top_level
 from venues.parsers.containers.text import Text
-from venues.parsers.formats.hotcrp import STOCK_KEYWORDS
+from venues.parsers.fields import SCORE_NAMES
+from venues.parsers.formats.hotcrp import SEARCH_ALL
 from venues.parsers.records import PaperRecord, PersonRecord, ReviewRecord
 from venues.parsers.scores import Score, parse_score
 
 METAREVIEW = 5
 SEEN_BY_AUTHORS = {"au", "audec"}
-SUBMITTED = {"complete", "approved", "submitted", None}
+SUBMITTED = {"complete", "submitted", None}
+# Other JSON may have a `pid` too.
+OWN_KEYS = {"object", "error", "rtype", "ordinal", "pc_conflicts", "submitted", "submitted_at"}
 STATUS_MEANINGS = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
+STATUS_MEANINGS |= {"desk_reject": "desk_rejected"}
 STATUS_LABELS = {"withdrawn": "Withdrawn", "desk_reject": "Desk-rejected"}
-STOCK_NAMES = STOCK_KEYWORDS | {
-    "papsum": "Paper summary",
-    "comaut": "Comments for authors",
-    "compc": "Comments for PC",
-}
 
 
 class Reader:
@@ -29,6 +28,7 @@ class Reader:
 
     def __init__(self, text: Text, bundle: Bundle) -> None:
         self.text, self.bundle = text, bundle
+        self.statuses: set[str] = set()
 
     @cached_property
     def form(self) -> dict[str, str]:
@@ -39,12 +39,17 @@ class Reader:
             field = self.bundle.field(as_cell(about.get("name"), self.text.name) or uid)
             field.aliases.add(uid)
             field.private = as_cell(about.get("visibility"), self.text.name) not in SEEN_BY_AUTHORS
+            field.for_authors, field.is_keyword = not field.private, False
             field.levels = _levels(about, self.text.name)
             names[uid] = field.name
+        self.bundle.has_hotcrp_form |= bool(names)
         return names
 
     def take(self, item: Object, path: list[str]) -> bool:
         if "pid" not in item:
+            return False
+        is_a_row = any(cells.squash(key) in SCORE_NAMES for key in item if key.islower())
+        if is_a_row or not (OWN_KEYS & item.keys() or self.form):
             return False
         paper = cells.identifier(as_cell(item["pid"], self.text.name), self.text.name)
         where = f"{self.text.name}, paper {paper}"
@@ -64,6 +69,8 @@ class Reader:
         return True
 
     def finish(self) -> None:
+        if self.statuses and self.statuses.isdisjoint({*STATUS_LABELS, "draft"}):
+            self.bundle.note(SEARCH_ALL)
         if not self.bundle.reviews:
             self.bundle.note(
                 f"{self.text.name} has no reviews. They are in HotCRP's download "
@@ -72,7 +79,9 @@ class Reader:
 
     def _paper(self, item: Object, paper: str, where: str) -> None:
         status = as_cell(item.get("status"), where)
-        label = STATUS_LABELS.get(status) or as_cell(item.get("decision"), where)
+        self.statuses.add(status)
+        label = "" if status == "withdrawn" else as_cell(item.get("decision"), where)
+        label = label or STATUS_LABELS.get(status, "")
         if meaning := STATUS_MEANINGS.get(status):
             label = label or status
             self.bundle.decision_meanings[label] = meaning
@@ -93,22 +102,33 @@ class Reader:
         meta = item.get("rtype") in (METAREVIEW, "meta")
         name = html.unescape(re.sub(r"<[^<>]*>", "", as_cell(item.get("reviewer"), where)))
         reviewer = self._person(item.get("reviewer_email"), name, "area_chair" if meta else "reviewer", where)
+        ordinal = as_cell(item.get("ordinal"), where)
+        key = cells.identifier(paper + (ordinal or f"r{as_cell(item.get('rid'), where)}"), where)
+        self.bundle.tells_metareviews = True
+        self.bundle.metareviews |= {(paper, name): meta for name in (reviewer, ordinal and key) if name}
         if meta:
             self.bundle.relate(paper, reviewer, "area_chair")
-            self.bundle.skip(where, "is a meta-review, not an independent score", paper)
+            self.bundle.skip(where, records.METAREVIEW, paper)
+        elif item.get("status") in ("approved", "delivered") or (item.get("subreview") and not ordinal):
+            self.bundle.skip(where, "is a subreview, which counts only through its requester's review", paper)
         elif item.get("draft") or (as_cell(item.get("status"), where) or None) not in SUBMITTED:
             self.bundle.relate(paper, reviewer, "assigned")
             self.bundle.skip(where, "has not been submitted", paper)
         else:
-            # Without the form, fields are the keys that start with a capital.
-            names = self.form or {key: STOCK_NAMES.get(key.lower(), key) for key in item if key[:1].isupper()}
-            key = paper + (as_cell(item.get("ordinal"), where) or f"r{as_cell(item.get('rid'), where)}")
+            names = self.form or self._keywords(item)
             ratings = [as_cell(flag, where) for flag in as_list(item.get("ratings")) if flag != "none"]
-            record = ReviewRecord(where, paper, cells.identifier(key, where), reviewer, ratings=ratings)
+            record = ReviewRecord(where, paper, key, reviewer, ratings=ratings)
             record.source_id = cells.identifier(as_cell(item.get("rid"), where), where)
             self.bundle.add_review(
                 record, {name: as_cell(item.get(uid), where) for uid, name in names.items()}
             )
+
+    def _keywords(self, review: Object) -> dict[str, str]:
+        """Without the form, fields are the keys that start with a capital."""
+        keywords = {key: key for key in review if key[:1].isupper()}
+        for keyword in keywords.keys() - self.bundle.fields.keys():
+            self.bundle.hotcrp_field(keyword, is_keyword=True)
+        return keywords
 
     def _person(self, address: object, name: str, role: str, where: str) -> str:
         if not isinstance(address, str) or "@" not in address:

@@ -5,19 +5,27 @@ There is no standard file, so each object is judged by its own shape, wherever i
 
 import re
 from collections import defaultdict
-from typing import Any
+from typing import Any, TypeGuard
 
-from venues.parsers import cells
+from venues.parsers import cells, fields
 from venues.parsers.bundle import Bundle
 from venues.parsers.containers.objects import Object, as_cell, as_list, as_object, dig, top_level
 from venues.parsers.containers.text import Text
+from venues.parsers.formats.openreview_committee import OF_A_PAPER, Committee
 from venues.parsers.formats.openreview_form import Form, unwrap
 from venues.parsers.records import PaperRecord, PersonRecord, RatingRecord, ReviewRecord
 from venues.parsers.tables import Layout, Table
 
 PAPER_NUMBER = re.compile(r"/(?:Submission|Paper|paper)(\d+)/")
-ANONYMOUS = re.compile(r".+/[A-Za-z_]+\d+/(AnonReviewer\d+|[A-Za-z_]*Reviewer_\w+|Area_Chair_?\w+)")
-COMMITTEE = re.compile(r".+/[A-Za-z_]+(\d+)/(Area_Chairs|Reviewers)")
+# In the first venues, anyone could post under an invitation such as `-/paper4/public/review`.
+NOT_OFFICIAL = re.compile(r"/-/(?:.*/)?(public|unofficial|open|anonymous|meta|ethics)/", re.IGNORECASE)
+RELATIONS = {"reviewer": "assigned", "area_chair": "area_chair", "author": "author"}
+USUAL_COMMITTEE = Committee({})
+RANDOM_END = re.compile(r"_(?![A-Z][a-z]+s$)[A-Za-z0-9]{4}$")
+# Authors may see these, but they are no part of what a reviewer has to say.
+FORMALITY = re.compile(
+    r"code.of.conduct|acknowledg|affirm|confirm|consent|agreement|certif|first.time|licen[cs]e", re.I
+)
 COPIES = {"revisions", "original", "overwriting", "edits"}
 DECISIONS = {"Decision", "Acceptance_Decision", "acceptance"}
 GONE = {"Withdrawn": "Withdrawn", "Desk_Rejected": "Desk Rejected"}
@@ -32,20 +40,20 @@ class Reader:
         # For each forum, the label from the weightiest source: withdrawal, decision, meta-review, venue id.
         self.labels: dict[str, tuple[int, float, str]] = {}
         self.ignored: dict[str, int] = defaultdict(int)
-        if '"venue_group"' in text.head:
+        if '"venue_group"' in text.head or any(b'"venue_group"' in chunk for chunk in text.source.chunks()):
             self.form.read_venue(as_object(top_level(text, "venue_group")))
 
     def take(self, item: Object, path: list[str]) -> bool:
         if "forum" in item and "content" in item and isinstance(item.get("id"), str):
             if COPIES.isdisjoint(path):
                 self._note(item)
-        elif "members" in item and isinstance(item.get("id"), str):
+        elif "members" in item and isinstance(item.get("id"), str) and "/" in item["id"]:
             self._group(item["id"], as_list(item["members"]))
         elif "head" in item and "tail" in item:
             self._edge(item)
-        elif "id" in item and ("edit" in item or "reply" in item):
+        elif "/-/" in str(item.get("id")) and ("edit" in item or "reply" in item):
             self.form.read_invitation(item)
-        elif item and len(path) <= 2 and all(map(ANONYMOUS.fullmatch, item)):
+        elif item and len(path) <= 2 and all(map(_is_signature, item)):
             for group, members in item.items():
                 self._group(group, as_list(members))
         else:
@@ -66,7 +74,7 @@ class Reader:
         invitations = [
             as_cell(each, where) for each in as_list(note.get("invitations") or note.get("invitation"))
         ]
-        kinds = [invitation.rpartition("/")[2] for invitation in invitations]
+        kinds = [_kind(invitation) for invitation in invitations]
         content = as_object(note["content"])
         if not key or not forum:
             self.bundle.skip(where, "belongs to no submission")
@@ -92,6 +100,7 @@ class Reader:
         venue_id = as_cell(unwrap(content.get("venueid")), where)
         # A withdrawal can be undone, and its invitation then stays in the list.
         state = venue_id.rpartition("/")[2] if note.get("invitations") and venue_id else " ".join(kinds)
+        state = self.form.states.get(venue_id, state)
         gone = next((label for word, label in GONE.items() if word in state), "")
         self.bundle.add_paper(PaperRecord(forum, title, track, active=not gone, source_id=forum), where)
         self.bundle.lists_all_papers = True
@@ -105,10 +114,11 @@ class Reader:
             unwrap(content.get("authorids")) or dig(note, "details", "original", "content", "authorids")
         )
         names = as_list(unwrap(content.get("authors")))
-        for place, author in enumerate(ids):
-            if isinstance(author, str) and (author.startswith("~") or "@" in author):
-                name = as_cell(names[place], where) if len(names) == len(ids) else ""
-                self.bundle.relate(forum, self._person(author, "", where, name), "author")
+        authors = [(each.get("username"), each.get("fullname")) for each in names if isinstance(each, dict)]
+        authors += zip(ids, names if len(names) == len(ids) else [""] * len(ids), strict=True)
+        for author, name in authors:
+            if _is_a_person(author):
+                self.bundle.relate(forum, self._person(author, "", where, as_cell(name, where)), "author")
 
     def _reply(
         self, note: Object, key: str, forum: str, content: Object, kinds: list[str], where: str
@@ -117,12 +127,13 @@ class Reader:
         answers = {name: as_cell(unwrap(value), where) for name, value in content.items()}
         verdict = answers.get(self.form.decision_field) or answers.get("recommendation") or ""
         if self.form.review_names.intersection(kinds):
-            for name, value in content.items():
-                if "everyone" not in as_list(dig(value, "readers") or "everyone"):
-                    self.bundle.field(name).private = True
-            reviewer = self._person(signature, "reviewer", where)
+            self._note_readers(note, content)
+            record = ReviewRecord(where, forum, key, self._person(signature, "reviewer", where))
+            if _is_a_person(signature) or self._is_anonymous(signature):
+                times = (note.get(name) for name in ("tcdate", "cdate", "tmdate"))
+                record.posted_at = next((time for time in times if isinstance(time, int | float)), 0)
             self.bundle.add_paper(PaperRecord(forum, source_id=forum), where)
-            self.bundle.add_review(ReviewRecord(where, forum, key, reviewer), answers)
+            self.bundle.add_review(record, answers)
         elif (DECISIONS | {self.form.decision_name}).intersection(kinds):
             self._label(forum, 2, note, verdict)
         elif self.form.meta_review_name in kinds:
@@ -138,6 +149,19 @@ class Reader:
         else:
             self.ignored[kinds[0][:60] if kinds else "without an invitation"] += 1
 
+    def _note_readers(self, note: Object, content: Object) -> None:
+        for name, value in content.items():
+            field = self.bundle.field(name)
+            if not _reach_authors(dig(value, "readers") or "everyone"):
+                field.private = True
+            # A field whose name warns of it stays hidden, in case its readers were set by mistake.
+            elif _reach_authors(note.get("readers")) and not fields.is_private(name):
+                field.for_authors = not FORMALITY.search(name)
+
+    def _is_anonymous(self, key: str) -> bool:
+        group = self.form.committee.group(key)
+        return group.is_signature if group else _is_signature(key)
+
     def _label(self, forum: str, weight: int, note: Object, label: str) -> None:
         changed = note.get("tmdate")
         entry = (weight, changed if isinstance(changed, int | float) else 0, label)
@@ -145,18 +169,21 @@ class Reader:
             self.labels[forum] = max(self.labels.get(forum, entry), entry)
 
     def _person(self, key: str, role: str, where: str, name: str = "") -> str:
-        return self.bundle.add_person(_person(key, role, where, name), where)
+        record = _person(key, role, where, name)
+        record.anonymous = self._is_anonymous(key)
+        return self.bundle.add_person(record, where)
 
     def _group(self, group: str, members: list[Any]) -> None:
         where = f"{self.text.name}, group {group[-60:]}"
         people = [as_cell(member, where) for member in members]
-        if found := COMMITTEE.fullmatch(group):
-            role, kind = ("reviewer", "assigned") if found[2] == "Reviewers" else ("area_chair", "area_chair")
-            for member in people:
-                self.bundle.relate(found[1], self._person(member, role, where), kind)
-        elif ANONYMOUS.fullmatch(group) and people and people[0]:
-            role = "area_chair" if "/Area_Chair" in group else "reviewer"
-            self.bundle.person_aliases[group] = self._person(people[0], role, where)
+        found = self.form.committee.group(group)
+        role = found.role if found and found.role in ("reviewer", "area_chair") else ""
+        if self._is_anonymous(group):
+            if people and people[0] and (role or not found):
+                self.bundle.person_aliases[group] = self._person(people[0], role, where)
+        elif found and found.role in RELATIONS:
+            for member in people if role else filter(_is_a_person, people):
+                self.bundle.relate(found.paper, self._person(member, role, where), RELATIONS[found.role])
 
     def _edge(self, edge: Object) -> None:
         where = self.text.name
@@ -167,18 +194,35 @@ class Reader:
             record = _person(head, "", where)
             record.email = cells.email(as_cell(edge["tail"], where), where)
             self.bundle.add_person(record, where)
-        elif invitation.endswith(("/Conflict", "/Assignment")):
-            assigned = "area_chair" if "Area_Chairs/" in invitation else "assigned"
-            person = self._person(as_cell(edge["tail"], where), "", where)
-            self.bundle.relate(
-                head, person, "conflict" if invitation.endswith("/Conflict") else assigned, where
-            )
+        elif not _is_a_person(head):  # a senior area chair's edges start at an area chair
+            assigned = RELATIONS.get(self.form.committee.role_of_edges(invitation), "")
+            if kind := {"Conflict": "conflict", "Assignment": assigned}.get(_kind(invitation)):
+                self.bundle.relate(head, self._person(as_cell(edge["tail"], where), "", where), kind, where)
+
+
+def _kind(invitation: str) -> str:
+    name = invitation.rpartition("/")[2]
+    return f"{found[1]} {name}" if (found := NOT_OFFICIAL.search(invitation)) else name
+
+
+def _is_a_person(key: object) -> TypeGuard[str]:
+    return isinstance(key, str) and (key.startswith("~") or "@" in key)
+
+
+def _is_signature(key: str) -> bool:
+    """Whether it looks like one person's group on one paper, whatever the venue calls its committee."""
+    found = OF_A_PAPER.fullmatch(key)
+    return bool(found and (USUAL_COMMITTEE.is_signature(key) or RANDOM_END.search(found[2])))
+
+
+def _reach_authors(readers: object) -> bool:
+    return any(str(reader) == "everyone" or str(reader).endswith("/Authors") for reader in as_list(readers))
 
 
 def _person(key: str, role: str, where: str, name: str = "") -> PersonRecord:
     if key.startswith("~") and not name:  # a profile id spells the name, which must be masked in reviews
         name = key[1:].rstrip("0123456789").replace("_", " ")
-    return PersonRecord(cells.identifier(key, where), "", name, role, bool(ANONYMOUS.fullmatch(key)))
+    return PersonRecord(cells.identifier(key, where), "", name, role, _is_signature(key))
 
 
 def read_map(table: Table, bundle: Bundle) -> None:
@@ -199,8 +243,6 @@ LAYOUTS = [
         },
         "signature",
         read_map,
-        lambda table, bundle: (
-            len(table.places) > 1 and bool(ANONYMOUS.fullmatch(table.peek(table.places["signature"])))
-        ),
+        lambda table, bundle: len(table.places) > 1 and _is_signature(table.peek(table.places["signature"])),
     )
 ]

@@ -4,7 +4,14 @@ from typing import Any
 
 from venues.parsers.bundle import Bundle
 from venues.parsers.containers.objects import Object, as_cell, as_list, as_object, dig
+from venues.parsers.formats.openreview_committee import Committee, settings_of
 from venues.parsers.scores import Score, parse_score
+
+STATES = {
+    "withdrawn_venue_id": "Withdrawn_Submission",
+    "desk_rejected_venue_id": "Desk_Rejected_Submission",
+    "rejected_venue_id": "Rejected_Submission",
+}
 
 
 def unwrap(field: Any) -> Any:
@@ -19,18 +26,24 @@ class Form:
         self.meta_review_name = "Meta_Review"
         self.decision_name = "Decision"
         self.decision_field = "decision"
+        self.committee = Committee({})
+        self.states: dict[str, str] = {}  # the usual name of each venue id that the venue calls otherwise
 
     def read_venue(self, group: Object) -> None:
         def setting(name: str) -> str:
             return as_cell(unwrap(dig(group, "content", name)), self.where)
 
+        content = {name: {"value": unwrap(value)} for name, value in as_object(group.get("content")).items()}
+        self.committee = Committee(content)
         if setting("review_name"):
             self.review_names = {setting("review_name")}
+        self.review_names.update(settings_of(content, "review_names"))
+        self.states = {setting(key): state for key, state in STATES.items() if setting(key)}
         self.meta_review_name = setting("meta_review_name") or self.meta_review_name
         self.decision_name = setting("decision_name") or self.decision_name
         self.decision_field = setting("decision_field_name") or self.decision_field
         for name, purpose in [("review_rating", "score"), ("review_confidence", "confidence")]:
-            for field in as_list(unwrap(dig(group, "content", name)))[:1]:
+            for field in as_list(unwrap(dig(group, "content", name))):
                 self.bundle.field(as_cell(field, self.where)).purpose = purpose
         for label in as_list(unwrap(dig(group, "content", "accept_decision_options"))):
             self.bundle.decision_meanings[as_cell(label, self.where)] = "accept"

@@ -2,25 +2,25 @@
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from jobs.errors import UserError
 from venues.parsers import fields
 from venues.parsers.bundle import Bundle
-from venues.parsers.cells import is_blank, listed, quoted, squash
+from venues.parsers.cells import is_blank, quoted, squash
 from venues.parsers.formats.easychair import split_sections
-from venues.parsers.records import PaperRecord, PersonRecord, ReviewRecord
+from venues.parsers.records import METAREVIEW, PaperRecord, PersonRecord, ReviewRecord
 from venues.parsers.tables import Layout, Row, Table
 
 PAPER = (
     "paperid paper# papernumber paperno submissionid submission# submissionnumber submissionno pid "
-    "manuscriptid articleid paper submission forum forumid"
+    "manuscriptid articleid proposalid abstractid paper submission forum forumid"
 )
 REVIEW = "reviewid review# reviewnumber reviewno rid"
-PERSON = "reviewerid reviewer# personid memberid userid profileid refereeid reviewer referee"
-EMAIL = "revieweremail email emailaddress revieweremailaddress mail"
+PERSON = "reviewerid reviewer# personid memberid userid profileid workerid refereeid reviewer referee"
+EMAIL = "revieweremail email emailaddress revieweremailaddress mail pcemail pcmemberemail memberemail"
 ABOUT_PAPER = {
-    "title": "papertitle submissiontitle title",
+    "title": "papertitle submissiontitle proposaltitle manuscripttitle title",
     "decision": "decision finaldecision paperdecision outcome",
     "track": "track trackname",
 }
@@ -38,6 +38,8 @@ RELATIONS = {
 }
 NUMBER_WITHIN_PAPER = re.compile(r"(r|review(er)? ?#?)?(\d\d?|[a-z])", re.IGNORECASE)
 LIKE_AN_ID = re.compile(r"[\w.#-]{0,20}\d[\w.-]{0,20}")
+YES = {"yes", "true", "1", "y", "x"}
+NO = {"no", "false", "0", "n", "noconflict"}
 GONE = re.compile(r"withdrawn|deskreject(ed)?")
 
 
@@ -51,12 +53,12 @@ def _word(row: Row, purpose: str, meanings: dict[str, str]) -> str:
     )
 
 
-def _add_paper(row: Row, bundle: Bundle) -> str:
+def add_paper(row: Row, bundle: Bundle, *, with_title: bool = True) -> str:
     key, status = row.needed_id("paper"), row.get("status")
     decision = row.get("decision")
     if status and (decision is None or GONE.fullmatch(squash(status))):
         decision = status
-    record = PaperRecord(key, row.get("title"), row.get("track"), decision)
+    record = PaperRecord(key, row.get("title") if with_title else None, row.get("track"), decision)
     if status and not is_blank(status) and not GONE.fullmatch(squash(status)):
         record.active, record.decision = True, decision or None
     bundle.add_paper(record, row.where)
@@ -104,8 +106,11 @@ def _settle_columns(table: Table, bundle: Bundle) -> None:
 
 def read_reviews(table: Table, bundle: Bundle) -> None:
     _settle_columns(table, bundle)
-    first = len(bundle.reviews)
+    first, titles = len(bundle.reviews), []
     for row in table:
+        if squash(row.text("meta")) in YES:
+            bundle.skip(row.where, METAREVIEW, row.id("paper"))
+            continue
         answers: dict[str, str] = {}
         for name, cell in row.others().items():
             # Text pasted from EasyChair brings the remarks to the committee along.
@@ -113,8 +118,11 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
                 answers |= split_sections(cell, name)
             else:
                 answers[name] = _unwrapped(cell)
-        paper, reviewer = _add_paper(row, bundle), _add_person(row, bundle, "reviewer")
+        paper, reviewer = add_paper(row, bundle, with_title=False), _add_person(row, bundle, "reviewer")
         bundle.add_review(ReviewRecord(row.where, paper, row.id("review"), reviewer), answers)
+        titles.append(row.text("title"))
+    if any(titles):
+        _settle_titles(table, bundle, list(zip(bundle.reviews[first:], titles, strict=True)))
     _qualify_numbers_within_papers(bundle.reviews[first:], bundle)
     _doubt_numbered_reviewers(bundle.reviews[first:], bundle)
     bundle.columns[table.sheet.where] = {bundle.field(name).name for name in table.other_columns.values()}
@@ -122,6 +130,30 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
         bundle.note(
             f"{table.sheet.where} names reviewers but has no reviewer_id or email, so none is linked."
         )
+
+
+def _settle_titles(table: Table, bundle: Bundle, titles: list[tuple[ReviewRecord, str]]) -> None:
+    """A column called "title" may hold the papers' titles, or each review's headline as OpenReview's does."""
+    by_paper: dict[str, list[str]] = defaultdict(list)
+    for review, title in titles:
+        by_paper[review.paper] += [title] * bool(title)
+    varies = [len(set(map(squash, given))) > 1 for given in by_paper.values() if len(given) > 1]
+    name = table.column_name("title")
+    from_openreview = squash(table.column_name("paper")).startswith("forum")
+    if squash(name) == "title" and (2 * sum(varies) >= len(varies) if varies else from_openreview):
+        for review, title in titles:
+            bundle.set_answers(review, bundle.answers(review) | {name: title})
+        bundle.note(
+            f"{table.sheet.where}: {quoted(name)} was read as each review's headline, not the paper's title."
+        )
+        return
+    if any(varies):
+        bundle.note(
+            f"{table.sheet.where}: some papers have more than one {quoted(name)}. The first was used."
+        )
+    bundle.likely_titles = {
+        paper: given[0] for paper, given in by_paper.items() if given
+    } | bundle.likely_titles
 
 
 def _qualify_numbers_within_papers(reviews: list[ReviewRecord], bundle: Bundle) -> None:
@@ -158,10 +190,7 @@ def _holds_reviews(table: Table, bundle: Bundle) -> bool:
 def read_papers(table: Table, bundle: Bundle) -> None:
     bundle.lists_all_papers |= "title" in table.places
     for row in table:
-        _add_paper(row, bundle)
-    if table.other_columns:
-        unused = listed(list(table.other_columns.values()))
-        bundle.note(f"{table.sheet.where} was read as a list of papers, without the columns {unused}.")
+        add_paper(row, bundle)
 
 
 def read_people(table: Table, bundle: Bundle) -> None:
@@ -176,10 +205,51 @@ def read_relations(table: Table, bundle: Bundle) -> None:
         bundle.relate(row.needed_id("paper"), _needed_person(row, bundle, role), kind, row.where)
 
 
+def read_preferences(table: Table, bundle: Bundle) -> None:
+    """Of bids and preferences, only the conflicts matter here."""
+    for row in table:
+        said = row.text("conflict")
+        if not (is_blank(said) or squash(said) in NO) or squash(row.text("bid")) in ("conflict", "coi"):
+            kind = "author" if squash(said) in ("author", "contact") else "conflict"
+            bundle.relate(add_paper(row, bundle), _needed_person(row, bundle, "reviewer"), kind)
+    bundle.note(f"{table.sheet.where} holds no reviews. Only its conflicts were read.")
+
+
+def _holds_preferences(table: Table, bundle: Bundle) -> bool:
+    names = set(map(squash, table.other_columns.values()))
+    is_review = names & {*fields.SCORE_NAMES, "text", "review", "reviewid", squash(bundle.score_hint)} or any(
+        fields.is_surely_the_score(name) for name in table.other_columns.values()
+    )
+    return bool({"bid", "conflict"} & table.places.keys()) and _names_people(table, bundle) and not is_review
+
+
+def read_reviews_by_id(table: Table, bundle: Bundle) -> None:
+    name = quoted(table.column_name("paper"))
+    bundle.note(f"{table.sheet.where}: {name} repeats from row to row, so it was read as the paper's id.")
+    read_reviews(table, bundle)
+
+
+def _repeats_its_id(table: Table, bundle: Bundle) -> bool:
+    ids = table.first_cells(table.places["paper"])
+    has_score = {*fields.SCORE_NAMES, squash(bundle.score_hint)} & set(
+        map(squash, table.other_columns.values())
+    )
+    return bool(has_score) and len(set(ids)) < 0.75 * len(ids)
+
+
 def _names_people(table: Table, bundle: Bundle) -> bool:
     return bool({"person", "email"} & table.places.keys())
 
 
+OF_A_REVIEW = {"person": PERSON, "email": EMAIL, "name": "reviewername", "meta": "ismetareview"} | ABOUT_PAPER
+REVIEWS = Layout(
+    "reviews",
+    {"paper": PAPER, "review": REVIEW + " id"} | OF_A_REVIEW,
+    "paper",
+    read_reviews,
+    _holds_reviews,
+    is_general=True,
+)
 LAYOUTS = [
     Layout(
         "relations",
@@ -196,12 +266,28 @@ LAYOUTS = [
         ),
     ),
     Layout(
-        "reviews",
-        {"paper": PAPER, "review": REVIEW + " id", "person": PERSON, "email": EMAIL, "name": "reviewername"}
-        | ABOUT_PAPER,
+        "preferences or conflicts",
+        {"paper": PAPER, "title": ABOUT_PAPER["title"], "person": PERSON, "email": EMAIL}
+        | {
+            "name": "reviewername name",
+            "first": "givenname firstname first",
+            "last": "familyname lastname last",
+        }
+        | {
+            "bid": "preference pref bid",
+            "conflict": "conflict conflicttype conflicted coi conflictofinterest",
+        },
         "paper",
-        read_reviews,
-        _holds_reviews,
+        read_preferences,
+        _holds_preferences,
+    ),
+    REVIEWS,
+    Layout(
+        "reviews",
+        {"paper": "id number #", "review": REVIEW} | OF_A_REVIEW,
+        "paper",
+        read_reviews_by_id,
+        _repeats_its_id,
     ),
     Layout(
         "papers",
@@ -218,7 +304,7 @@ LAYOUTS = [
         {
             "email": EMAIL,
             "person": PERSON + " id",
-            "name": "name fullname reviewername",
+            "name": "reviewername name fullname",
             "first": "firstname givenname first",
             "last": "lastname familyname surname last",
             "role": "role",

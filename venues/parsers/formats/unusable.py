@@ -8,12 +8,13 @@ from venues.parsers.tables import Layout, Table
 
 USE_EASYCHAIR = "Use the ZIP or workbook from Administration > Conference data download."
 USE_HOTCRP = (
-    'Select all papers in a search and download "JSON for reviewqualitycollector.org" or "Reviews (CSV)".'
+    'Search "All", select all papers and download "JSON for reviewqualitycollector.org" or "Reviews (CSV)".'
 )
 USE_CMT = "Use Chair Console > Actions > Export to Excel > Reviews."
 
 BY_START = [
     (r"==\+==", f"is a HotCRP offline review form. {USE_HOTCRP}"),
+    (r"[^\n]{0,200}Paper #\d+ Reviews[^\n]*\n={20}", f"is HotCRP's reviews as plain text. {USE_HOTCRP}"),
     (r"LIST OF REVIEWS|.{0,500}\*{5} PAPER \d", f'is EasyChair\'s "List of reviews". {USE_EASYCHAIR}'),
     (r"<.{0,500}<!ENTITY", "declares XML entities, which no export does. It was not read."),
     (r"(?=<).{0,500}<reviews?[\s>]", f"is an EasyChair XML review form. {USE_EASYCHAIR}"),
@@ -52,6 +53,17 @@ LAYOUTS = [
         "holds grades of reviews. Use `peerlens import-grades`, or the page for importing grades.",
         grader="graderid grader",
         review="reviewid review",
+    ),
+    refused(
+        "holds a marketplace's grades. Use `peerlens import-grades`, or the page for importing grades.",
+        worker="workerid",
+        review="reviewid",
+        assignment="assignmentid",
+    ),
+    refused(
+        f"lists HotCRP's shepherds, whom Peerlens does not use. {USE_HOTCRP}",
+        paper="paper",
+        who="shepherdemail",
     ),
     refused(
         f"holds CMT's comparisons of papers, not reviews. {USE_CMT}",
