@@ -60,10 +60,15 @@ def read(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def iclr_reviews(folder: Path) -> list[dict[str, str]]:
+    withdrawn = {row["paper_id"] for row in read(folder / "papers.csv") if row["decision"] == "Withdrawn"}
+    return [row for row in read(folder / "reviews.csv") if row["paper_id"] not in withdrawn]
+
+
 def iclr_scores(folder: Path) -> tuple[Scores, np.ndarray]:
     """A year's scores, and whether each paper was accepted (NaN for neither)."""
     decision = {row["paper_id"]: row["decision"].split()[0] for row in read(folder / "papers.csv")}
-    reviews = [row for row in read(folder / "reviews.csv") if decision[row["paper_id"]] != "Withdrawn"]
+    reviews = iclr_reviews(folder)
     ids, paper = np.unique([row["paper_id"] for row in reviews], return_inverse=True)
     scores = Scores(
         paper, np.full(len(paper), ANONYMOUS), np.array([float(r["score"]) for r in reviews]), 5.5

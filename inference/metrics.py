@@ -45,6 +45,11 @@ def calibration_error(probability: np.ndarray, label: np.ndarray, weights: np.nd
     )
 
 
+def brier_score(probability: np.ndarray, label: np.ndarray) -> float:
+    """The mean squared error of the predictions."""
+    return float(np.mean((probability - label) ** 2))
+
+
 def clears_cut(mean_score: np.ndarray, cut: float, borderline: bool) -> np.ndarray:
     """Whether a mean would recommend acceptance, were it one review's score. A borderline `cut` does not."""
     return mean_score > cut + (1e-9 if borderline else -1e-9)

@@ -28,6 +28,7 @@ MOVED = {
     "inference.ranking.tables": "desk.exports.paper_tables",
     "inference.ranking.tables:review_ranking_table": "desk.exports.review_tables:review_ranking_table",
     "inference.management.commands.export": "desk.management.commands.export",
+    "inference.assessment.options:earlier_editions": "inference.editions:earlier_editions",
     # Flags
     "inference.attention.findings": "inference.flags.findings",
     "inference.attention.flags": "inference.flags.refreshing",

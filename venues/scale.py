@@ -1,6 +1,10 @@
 """A venue's score scale and where its cut falls."""
 
+import re
+from bisect import bisect_right
 from dataclasses import dataclass
+
+LEADING_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,31 @@ class Scale:
 
     def label(self, score: float) -> str:
         return next((level.label for level in self.levels if level.value == score), f"{score:g}")
+
+    @property
+    def has_words(self) -> bool:
+        """Whether the venue writes its scores as words or letters, and so knows nothing of their values."""
+        return not all(LEADING_NUMBER.match(level.label) for level in self.levels)
+
+    def mean_label(self, mean: float) -> str:
+        """A mean score as the venue would write it: "6.33", "Accept" or "Weak accept to Accept"."""
+        if len(self.levels) < 2:
+            return self.label(mean)
+        above = min(max(bisect_right([level.value for level in self.levels], mean), 1), len(self.levels) - 1)
+        low, high = self.levels[above - 1 : above + 1]
+        share = (mean - low.value) / (high.value - low.value)
+        if self.has_words:
+            return (
+                low.label
+                if share <= 0.25
+                else high.label
+                if share >= 0.75
+                else f"{low.label} to {high.label}"
+            )
+        start, end = (
+            float(number[0]) for each in (low, high) if (number := LEADING_NUMBER.match(each.label))
+        )
+        return f"{start + share * (end - start):z.2f}"
 
     def describe(self) -> str:
         """One sentence for a reader who does not know the venue."""

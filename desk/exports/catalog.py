@@ -66,7 +66,7 @@ EXPORTS = {
     ),
     "ranking": Export(
         "Ranking",
-        "Each paper's rank, its 90% interval and its chance of a place within the slots.",
+        "Each paper's rank, its 90% interval, its chance on merit and its chance of acceptance.",
         ranking_table,
         shows=Run.Kind.RANKING,
     ),

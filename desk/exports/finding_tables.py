@@ -1,13 +1,12 @@
 """The tables of what was found: the flags, and each sentence's role."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
+from desk.exports.paper_tables import area_chair_cells
 from inference.flags.refreshing import refresh_flags
 from inference.flags.selectors import visible_flags
 from inference.reading.sentences import unpack_sentences
 from venues.access import Viewer
-from venues.models import Relation
 from venues.tables import Cell, Table
 
 
@@ -31,11 +30,8 @@ def _sentence_rows(viewer: Viewer) -> Iterator[list[Cell]]:
 
 def _flag_rows(viewer: Viewer) -> Iterator[list[Cell]]:
     refresh_flags(viewer.venue)
-    duties = Relation.objects.filter(paper__in=viewer.papers(), kind=Relation.Kind.AREA_CHAIR).order_by("pk")
-    area_chairs = defaultdict(list)
-    for paper_id, member in duties.values_list("paper_id", "member__external_id"):
-        area_chairs[paper_id].append(member)
+    area_chairs = area_chair_cells(viewer)
     for flag in visible_flags(viewer).select_related("paper", "review").order_by("priority", "pk").iterator():
         review = flag.review.external_id if flag.review else None
         said = [flag.kind, flag.source, flag.reason, flag.quote, flag.state]
-        yield [flag.paper.external_id, review, *said, ";".join(area_chairs[flag.paper_id])]
+        yield [flag.paper.external_id, review, *said, area_chairs.get(flag.paper_id, "")]

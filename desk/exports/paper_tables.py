@@ -1,13 +1,14 @@
 """The tables with a row for each paper."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from statistics import fmean
 
-from django.db.models import Avg, Count
-
-from inference.ranking.inputs import counted_reviews
 from inference.ranking.selectors import ranking_for
 from venues.access import Viewer
-from venues.models import Paper
+from venues.models import Paper, Relation
+from venues.models.submissions import SCORE_COUNTS
 from venues.tables import Cell, Table
 
 COLUMNS = (
@@ -26,34 +27,39 @@ COLUMNS = (
 
 def ranking_table(viewer: Viewer) -> Table:
     """Best first. Papers under review that have no rank come last, with the run's figures empty."""
-    return Table((*COLUMNS, "status"), _rows(viewer))
+    return Table((*COLUMNS, "status", "p_decision", "title", "area_chair", "scores"), _rows(viewer))
 
 
 def _rows(viewer: Viewer) -> Iterator[list[Cell]]:
-    papers = viewer.papers().order_by("pk")
-    names, statuses = (dict(papers.values_list("pk", field)) for field in ("external_id", "status"))
-    if ranking := ranking_for(viewer):
-        for row in ranking.rows():
-            if row.paper in names:
-                figures = (round(getattr(row, column), 6) for column in COLUMNS[1:])
-                yield [names.pop(row.paper), *figures, statuses[row.paper]]
-    unranked = [pk for pk in names if statuses[pk] == Paper.Status.ACTIVE]
-    if unranked:
-        totals = counted_reviews(viewer.venue).values_list("paper_id").annotate(Avg("score"), Count("pk"))
-        scored = {pk: (round(mean, 6), count) for pk, mean, count in totals}
-        for pk in unranked:
-            yield [
-                names[pk],
-                None,
-                None,
-                None,
-                None,
-                None,
-                *scored.get(pk, (None, 0)),
-                None,
-                None,
-                statuses[pk],
-            ]
+    papers = viewer.papers().order_by("pk").values_list("pk", "external_id", "status", "title", named=True)
+    waiting, ranking = {paper.pk: paper for paper in papers}, ranking_for(viewer)
+    area_chairs, scores = area_chair_cells(viewer), defaultdict(list)
+    for pk, score in (
+        viewer.reviews().filter(SCORE_COUNTS).order_by("-score").values_list("paper_id", "score")
+    ):
+        scores[pk].append(score or 0.0)
+    label = cache(lambda score: viewer.venue.scale.label(score))
+
+    def cells(pk: int, figures: Iterable[float | None], p_decision: float | None = None) -> list[Cell]:
+        paper, listed = waiting.pop(pk), (area_chairs.get(pk, ""), ";".join(map(label, scores[pk])))
+        *rounded, p_decision = (figure and round(figure, 6) for figure in (*figures, p_decision))
+        return [paper.external_id, *rounded, paper.status, p_decision, paper.title, *listed]
+
+    for row in ranking.rows() if ranking else ():
+        if row.paper in waiting:
+            yield cells(row.paper, (getattr(row, column) for column in COLUMNS[1:]), row.p_decision)
+    for pk in [pk for pk, paper in waiting.items() if paper.status == Paper.Status.ACTIVE]:
+        known = {"mean_score": fmean(scores[pk]) if scores[pk] else None, "n_reviews": len(scores[pk])}
+        yield cells(pk, map(known.get, COLUMNS[1:]))
+
+
+def area_chair_cells(viewer: Viewer) -> dict[int, str]:
+    """The ids of each paper's area chairs."""
+    duties = Relation.objects.filter(paper__in=viewer.papers(), kind=Relation.Kind.AREA_CHAIR).order_by("pk")
+    found = defaultdict(list)
+    for paper, key in duties.values_list("paper_id", "member__external_id"):
+        found[paper].append(key)
+    return {paper: ";".join(keys) for paper, keys in found.items()}
 
 
 def decisions_table(viewer: Viewer) -> Table:

@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 
 from inference.assessment.model_files import check_size, keep_model_file
-from inference.assessment.options import DEFAULT_ENCODER, MAX_SEED, Options, earlier_editions
+from inference.assessment.options import DEFAULT_ENCODER, MAX_SEED, Options
+from inference.editions import earlier_editions
 from inference.models.runs import Run
 from inference.pgpr.vectors import NO_ENCODER
 from jobs.errors import UserError

@@ -6,7 +6,6 @@ from typing import Any, Self
 from inference.pgpr.vectors import ALIASES, FAST_PREFIX, NO_ENCODER
 from inference.runs import MAX_SEED
 from jobs.errors import UserError
-from venues.models import Venue
 
 DEFAULT_ENCODER = "fast"
 
@@ -42,11 +41,3 @@ class Options:
         if name != NO_ENCODER and name not in ALIASES and Path(name).is_dir():
             return prefix + str(Path(name).resolve())
         return prefix + ALIASES.get(name, name)
-
-
-def earlier_editions(venue: Venue) -> list[Venue]:
-    """The chain of `previous` editions that have reviews, latest first."""
-    chain = [venue]
-    while (previous := chain[-1].previous) and previous not in chain:
-        chain.append(previous)
-    return [earlier for earlier in chain[1:] if earlier.reviews.filter(removed=False).exists()]

@@ -69,7 +69,7 @@ def sample(
             rhat, ess, convergence = kept.diagnose(pool)
             if convergence.reached or time.monotonic() > deadline:
                 break
-            stage = f"Sampling on (R-hat {convergence.worst_rhat:.3f}, ESS {convergence.least_ess:.0f})"
+            stage = "Sampling on, until the figures settle"
             kept.drop_every_other()
             thin *= 2
     return Posterior(

@@ -27,9 +27,17 @@ class Standings:
     quantiles: np.ndarray  # papers × N_QUANTILES, of the ranks as sampled
     # The rank to show for each rank as sampled, from 0. They differ once papers have been left out.
     shown_rank: np.ndarray
+    decision_features: np.ndarray | None = None  # only a ranking of papers has them, and none of 1.0.0
 
     @classmethod
-    def of(cls, posterior: Posterior, scores: Scores, slots: int, labels: np.ndarray) -> "Standings":
+    def of(
+        cls,
+        posterior: Posterior,
+        scores: Scores,
+        slots: int,
+        labels: np.ndarray,
+        decision_features: np.ndarray | None = None,
+    ) -> "Standings":
         mean_rank = posterior.mean_rank()
         low, high = posterior.quantiles([0.05, 0.95]).T.astype(np.int32)
         standings = cls(
@@ -45,6 +53,7 @@ class Standings:
             rhat=posterior.rhat,
             quantiles=posterior.quantiles(),
             shown_rank=np.arange(len(labels) + 1.0),
+            decision_features=decision_features,
         )
         return standings._select(np.argsort(mean_rank, kind="stable"))
 
@@ -99,8 +108,8 @@ class Standings:
         return self.p_by_mean_score() == ~self.above_line()
 
     def _select(self, which: np.ndarray) -> "Standings":
-        whole = {"slots", "shown_rank"}
-        return replace(self, **{name: part[which] for name, part in vars(self).items() if name not in whole})
+        parts = {name: part for name, part in vars(self).items() if name not in ("slots", "shown_rank")}
+        return replace(self, **{name: part[which] for name, part in parts.items() if part is not None})
 
     def _shown(self, sampled: np.ndarray) -> np.ndarray:
         return self.close_ranks(sampled).clip(1, max(len(self), 1))

@@ -11,7 +11,7 @@ from venues.access import Viewer
 
 class RankForm(forms.Form):
     slots = forms.IntegerField(
-        min_value=1, max_value=10**6, help_text="How many papers the venue will accept."
+        min_value=1, max_value=10**6, label="Places", help_text="How many papers the venue will accept."
     )
     method = forms.ChoiceField(
         widget=forms.RadioSelect,
@@ -61,17 +61,20 @@ class ExclusionForm(forms.Form):
         max_length=5000,
         widget=forms.Textarea({"rows": 2}),
         label="Reviewers to leave out",
-        help_text="Their ids or emails, one a line.",
+        help_text="Their names, emails or ids, one a line.",
     )
 
     def __init__(self, viewer: Viewer, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.viewer = viewer
+        if not viewer.is_chair:
+            del self.fields["reviewers"]
 
     def clean(self) -> dict[str, Any]:
         if not self.errors:
             names = (
-                [*filter(None, map(str.strip, text.splitlines()))] for text in self.cleaned_data.values()
+                [*filter(None, map(str.strip, self.cleaned_data.get(field, "").splitlines()))]
+                for field in ("reviews", "reviewers")
             )
             try:
                 self.exclusion = Exclusion.named(self.viewer, *names)

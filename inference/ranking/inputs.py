@@ -66,7 +66,7 @@ def data_warnings(scores: Scores, options: Options) -> list[str]:
     if scores.reviewer_loads().max(initial=0) < 2:
         cause = "The reviews have no reviewer ids" if anonymous.all() else "No reviewer id is on two reviews"
         effect = (
-            "BOPA sees only whether each score is above or below the cut. Prefer the calibrated method"
+            "BOPA sees only whether each score reaches the accepting score. Prefer the calibrated method"
             if options.method == Method.BOPA
             else "the ranking cannot allow for lenient or strict reviewers and stays close to the mean score"
         )

@@ -61,5 +61,5 @@ def _venue(job: Job) -> Venue:
 
 
 def _outcome(run: Run, route: str, *arguments: int) -> Outcome:
-    message = convergence_failure(run) or "The chains converged."
+    message = convergence_failure(run) or "The ranking is ready."
     return Outcome(message, reverse(route, args=[run.venue.slug, *arguments]))

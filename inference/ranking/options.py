@@ -25,7 +25,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.slots < 1:
-            raise UserError("The number of slots must be at least 1.")
+            raise UserError("The number of places must be at least 1.")
         if self.method not in Method.values:
             raise UserError(f"There is no method called {self.method!r}. Use {' or '.join(Method.values)}.")
         if not 0 <= self.seed <= MAX_SEED:

@@ -1,6 +1,5 @@
 """A paper's three panels, after figure 1 of Joachims and Raman: scores, reviewers' habits, rank."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,7 +10,7 @@ from django.db.models import Count
 from inference.bopa.standings import rank_entropy
 from inference.ranking.drawing import Box, Drawing, Label, Line
 from inference.ranking.inputs import counted_reviews
-from inference.ranking.plots import round_ticks
+from inference.ranking.plots import round_ticks, short_label
 from inference.ranking.selectors import RankedPaper, Ranking
 from venues.models import Paper, Review
 from venues.scale import Scale
@@ -48,7 +47,8 @@ class Panels:
         if self.paper.status != Paper.Status.ACTIVE:
             return f"{self.paper.get_status_display()} since this ranking."
         if not self.row.was_ranked_on(self.scores):
-            return f"Its scores have changed: it was ranked on a mean of {self.row.mean_score:.2f}."
+            mean = self.paper.venue.scale.mean_label(self.row.mean_score)
+            return f"Its scores have changed: it was ranked on a mean of {mean}."
         return ""
 
     def titled(self) -> list[tuple[str, Drawing]]:
@@ -92,24 +92,18 @@ def _score_axis(description: str, scale: Scale) -> Drawing:
     drawing = Drawing(WIDTH, HEIGHT, description)
     labelled = scale.levels[:: -(-len(scale.levels) // 11)]
     drawing.axis(
-        LEFT, RIGHT, BASE, [(_score_x(level.value, scale), _short(level.label)) for level in labelled]
+        LEFT, RIGHT, BASE, [(_score_x(level.value, scale), short_label(level.label)) for level in labelled]
     )
     cut = _score_x(scale.boundary, scale)
     drawing.lines.append(Line(cut, TOP - 6, cut, BASE, "muted", dashed=True))
-    drawing.labels.append(Label(cut, TOP - 10, "cut"))
+    drawing.labels.append(Label(min(max(cut, 45), WIDTH - 45), TOP - 10, "accepting score"))
     return drawing
 
 
-def _short(label: str) -> str:
-    """ "6: marginal" becomes "6", and "Weak accept" becomes "WA"."""
-    if number := re.match(r"[-+]?\d+(\.\d{1,2})?", label):
-        return number[0]
-    return label if len(label) <= 3 else "".join(word[0] for word in label.split()[:3]).upper()
-
-
 def _scores(scores: list[float], scale: Scale) -> Drawing:
-    drawing = _score_axis(f"Scores: {', '.join(map(scale.label, scores))}", scale)
     counts = Counter(scores)
+    spoken = ", ".join(f"{scale.label(score)} ({count}×)" for score, count in counts.items())
+    drawing = _score_axis(f"Scores: {spoken}", scale)
     unit, width = (BASE - TOP - 10) / max([3, *counts.values()]), 0.7 * (RIGHT - LEFT) / len(scale.levels)
     for score, count in counts.items():
         x, top = _score_x(score, scale), BASE - unit * count
@@ -145,7 +139,7 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
             )
         drawing.dot(_score_x(score, scale), floor, 4, SIDE_COLOURS[scale.side(score)].replace("muted", "ink"))
     if len(scored) > len(shown):
-        drawing.labels.append(Label(RIGHT, TOP - 10, f"{len(shown)} of {len(scored)} reviews", "end"))
+        drawing.labels.append(Label(0, TOP - 10, f"{len(shown)} of {len(scored):,}", "start"))
     return drawing
 
 
@@ -168,7 +162,7 @@ def _ranks(quantiles: np.ndarray, mean: float, median: int, ranking: Ranking) ->
             )
     line = LEFT + min(ranking.slots, size) * unit
     drawing.lines.append(Line(line, TOP - 6, line, BASE, "muted", dashed=True))
-    drawing.labels.append(Label(line, TOP - 10, "slots"))
+    drawing.labels.append(Label(min(max(line, 30), WIDTH - 30), TOP - 10, "last place"))
     for rank, name, dashed, y in ((mean, "mean", False, TOP + 2), (median, "median", True, TOP + 13)):
         x = LEFT + (rank - 0.5) * unit
         drawing.lines.append(Line(x, y - 7, x, BASE, "ink", dashed))

@@ -19,7 +19,7 @@ SUBSETS = {
     "single": "One review",
     "unranked": "Unranked",
 }
-SORTS = "rank", "p_accept", "spread", "mean_score", "n_reviews"
+SORTS = "rank", "p_accept", "spread", "mean_score", "n_reviews", "p_decision"
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class PaperFilter:
         columns = columns | {
             "single": columns["n_reviews"] == 1,
             "spread": columns["rank_hi"] - columns["rank_lo"],
+            "p_decision": columns["p_accept" if ranking.p_decision is None else "p_decision"],
         }
         places = np.flatnonzero(keep & columns.get(self.show, not self.show))
         key = columns[self.sort.removeprefix("-")][places]

@@ -1,5 +1,7 @@
 """The ranking's plots, apart from the three panels of a paper."""
 
+import re
+
 import numpy as np
 
 from inference.bopa.comparison import CalibrationBin
@@ -13,6 +15,13 @@ def round_ticks(size: int) -> list[int]:
     steps = (first * 10**power for power in range(7) for first in (1, 2, 5))
     step = next(step for step in steps if size / step <= 5.5)
     return sorted({1, *range(step, size + 1, step)})
+
+
+def short_label(label: str) -> str:
+    """ "6: marginal" becomes "6", and "Weak accept" becomes "WA"."""
+    if number := re.match(r"[-+]?\d+(\.\d{1,2})?", label):
+        return number[0]
+    return label if len(label) <= 3 else "".join(word[0] for word in label.split()[:3]).upper()
 
 
 def rank_interval(row: RankedPaper | RankedReview, ranking: Ranking) -> Drawing:
@@ -41,7 +50,7 @@ def estimate_interval(mean: float, low: float, high: float, usual: float, reach:
 
 
 def chances_by_rank(ranking: Ranking) -> Drawing:
-    drawing = Drawing(440, 220, "The chance to make the slots, by rank")
+    drawing = Drawing(440, 220, "The chance on merit, by rank")
     left, width, top, height = 38, 392, 18, 165
     for places in np.array_split(np.arange(ranking.size), min(ranking.size, 130)):
         chance = ranking.standings.p_accept[places].mean()
@@ -56,7 +65,10 @@ def chances_by_rank(ranking: Ranking) -> Drawing:
         drawing.boxes.append(Box(x, top + height * (1 - chance), step * 0.9, height * chance, colour))
     line = left + width * min(ranking.slots / ranking.size, 1)
     drawing.lines.append(Line(line, top - 4, line, top + height, "ink", dashed=True))
-    drawing.labels += [Label(line, top - 8, f"{ranking.slots:,} slots"), Label(left + width / 2, 217, "Rank")]
+    drawing.labels += [
+        Label(line, top - 8, f"{ranking.slots:,} places"),
+        Label(left + width / 2, 217, "Rank"),
+    ]
     drawing.labels += [Label(left - 6, top + height * (1 - p) + 4, f"{p:.0%}", "end") for p in (0, 0.5, 1)]
     ticks = [(left + width * (rank - 0.5) / ranking.size, f"{rank:,}") for rank in round_ticks(ranking.size)]
     drawing.axis(left, left + width, top + height, ticks)
@@ -75,10 +87,15 @@ def rank_against_mean(ranking: Ranking) -> Drawing:
             drawing.dot(point // 1000 * 4 + 2, point % 1000 * 4 + 2, 2, colour)
     line = left + width * min(ranking.slots / ranking.size, 1)
     drawing.lines.append(Line(line, top - 4, line, top + height, "ink", dashed=True))
-    drawing.labels += [Label(line, top - 8, f"{ranking.slots:,} slots"), Label(left + width / 2, 217, "Rank")]
     drawing.labels += [
-        Label(left - 6, y[k] + 4, f"{mean[k]:.1f}", "end") for k in (mean.argmin(), mean.argmax())
+        Label(line, top - 8, f"{ranking.slots:,} places"),
+        Label(left + width / 2, 217, "Rank"),
     ]
+    scale = ranking.viewer.venue.scale
+    levels = [level for level in scale.levels if mean.min() <= level.value <= mean.max()]
+    for level in levels[:: -(-len(levels) // 10) or 1]:
+        at = top + (height - 6) * (mean.max() - level.value) / (np.ptp(mean) or 1)
+        drawing.labels.append(Label(left - 6, at + 4, short_label(level.label), "end"))
     ticks = [(x[rank - 1], f"{rank:,}") for rank in round_ticks(ranking.size)]
     drawing.axis(left, left + width, top + height, ticks)
     return drawing

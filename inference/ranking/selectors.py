@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from inference.bopa.decisions import p_decision
 from inference.bopa.standings import Standings
 from inference.models.ranking import ReviewerEstimate
 from inference.models.runs import Run
 from inference.ranking.options import Method
+from inference.ranking.precedent import Precedent, precedent_for
 from inference.ranking.store import convergence_failure, load_review_effects, load_standings
 from inference.runs import latest_run
 from inference.staleness import stale_reason
@@ -36,6 +38,7 @@ class RankedPaper(NamedTuple):
     rhat: float
     grey: bool
     disagrees: bool
+    p_decision: float | None = None
 
     def was_ranked_on(self, scores: Sequence[float]) -> bool:
         """Whether the paper's present scores have the number and the mean that the run read."""
@@ -98,6 +101,22 @@ class Ranking:
         return ~np.isin(self.standings.paper, list(gone))
 
     @cached_property
+    def precedent(self) -> Precedent | None:
+        return None if self.standings.decision_features is None else precedent_for(self.viewer.venue)
+
+    @cached_property
+    def p_decision(self) -> np.ndarray | None:
+        """The chance that this committee accepts each paper. None without earlier decisions to learn from."""
+        features = self.standings.decision_features
+        if features is None or self.precedent is None:
+            return None
+        chances = np.zeros(self.size)
+        chances[self.under_review] = p_decision(
+            features[self.under_review], self.precedent.committee, self.slots
+        )
+        return chances
+
+    @cached_property
     def columns(self) -> dict[str, np.ndarray]:
         """RankedPaper's fields, for all of the standings."""
         standings = self.standings
@@ -105,6 +124,7 @@ class Ranking:
             "rank": np.arange(1, self.size + 1),
             "grey": standings.in_grey_zone() & self.under_review,
             "disagrees": standings.disagrees_with_mean(),
+            "p_decision": np.full(self.size, None) if self.p_decision is None else self.p_decision,
         }
         return {name: (vars(standings) | derived)[name] for name in RankedPaper._fields}
 
@@ -145,7 +165,7 @@ class Ranking:
         return np.setdiff1d(np.fromiter(active, int), self.standings.paper, assume_unique=True)
 
     def borderline(self) -> list[int]:
-        """How many papers stand above the reviewers' cut: the median, between the ends of a 95% interval."""
+        """How many papers stand at the accepting score or above: the median, within a 95% interval."""
         summary = self.run.diagnostics["shared"].get("borderline")
         return self.standings.close_ranks(np.array(summary[1:], int)).tolist() if summary else []
 

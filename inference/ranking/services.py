@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.db import transaction
 from django.utils import timezone
 
+from inference.bopa.decisions import decision_features
 from inference.bopa.result import Posterior
 from inference.bopa.scores import Scores
 from inference.bopa.standings import Standings
@@ -27,7 +28,9 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
     notes = {"warnings": data_warnings(inputs.scores, options), "linked_tracks": linked_tracks(venue)}
     posterior = fit(inputs.scores, options, progress, review_effects=True)
     progress("Storing the ranking")
-    standings = Standings.of(posterior, inputs.scores, options.slots, inputs.paper_ids)
+    standings = Standings.of(
+        posterior, inputs.scores, options.slots, inputs.paper_ids, decision_features(inputs.scores)
+    )
     with transaction.atomic():
         set_slots(venue, options.slots)  # also makes two runs of one venue finish in turn
         run = store_run(
@@ -52,7 +55,7 @@ def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: in
 def check_slots(venue: Venue, slots: int) -> None:
     """Refuse a number of slots that a ranking could not fill."""
     if slots > counted_reviews(venue).values("paper_id").distinct().count():
-        raise UserError(f"{slots:,} slots are more than there are papers with a score to rank.")
+        raise UserError(f"{slots:,} places are more than there are papers with a score to rank.")
 
 
 def set_slots(venue: Venue, slots: int | None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from inference.bopa.effects import ReviewEffects
-from inference.bopa.result import MIN_ESS, RHAT_ALL, RHAT_MOST, Posterior
+from inference.bopa.result import Posterior
 from inference.bopa.standings import Standings
 from inference.models.ranking import ReviewerEstimate, StoredStandings
 from inference.models.runs import Run
@@ -115,7 +115,7 @@ def _renumbered(keys: np.ndarray, new_ids: Mapping[int, int]) -> np.ndarray:
 
 def _pack(result: Standings | ReviewEffects) -> bytes:
     buffer = io.BytesIO()
-    np.savez(buffer, **vars(result))
+    np.savez(buffer, **{name: part for name, part in vars(result).items() if part is not None})
     return buffer.getvalue()
 
 
@@ -131,12 +131,9 @@ def _unpack(packed: bytes | memoryview) -> Standings:
 
 def convergence_failure(run: Run) -> str:
     """What to say, prominently, of a run that met its time limit first; otherwise empty."""
-    found = run.diagnostics
-    if found["converged"]:
+    if run.diagnostics["converged"]:
         return ""
     return (
         f"This run did NOT converge in its time limit of {run.settings['time_limit']:g} s, so do not rely "
-        f"on its figures. The worst R-hat is {found['worst_rhat']:.3f} (at most {RHAT_ALL} is needed, and "
-        f"{RHAT_MOST} for nearly all) and the least ESS is {found['least_ess']:.0f} ({MIN_ESS} is needed). "
-        "Run it again with a longer time limit."
+        "on its figures. Run it again with a longer time limit."
     )

@@ -1,4 +1,4 @@
-"""What changes with other slots, or without some reviews. Neither touches the venue's ranking."""
+"""What changes with another number of places, or without some reviews. The venue's ranking stays."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -18,7 +18,7 @@ from inference.ranking.store import store_run
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.access import Viewer
-from venues.models import Member, Venue
+from venues.models import Member, Review, Venue
 from venues.models.submissions import SCORE_COUNTS
 
 KEPT = 10  # what-ifs of each account
@@ -36,35 +36,57 @@ class Exclusion:
 
     @classmethod
     def named(cls, viewer: Viewer, reviews: Sequence[str], reviewers: Sequence[str]) -> "Exclusion":
-        """Find reviews by id and reviewers by id or email, among those that the viewer may see."""
+        """Find reviews by id, and reviewers by id, email or name, among those that the viewer may see."""
+        if reviewers and not viewer.is_chair:
+            # It would tell an area chair who reviewed their papers, with no entry in the audit log.
+            raise UserError("Only a chair can leave out a reviewer. Name the reviews of your papers instead.")
         if not reviews and not reviewers:
-            raise UserError("Name a review or a reviewer to leave out.")
+            raise UserError(f"Name a review {'or a reviewer ' * viewer.is_chair}to leave out.")
         counted, people = counted_reviews(viewer.venue) & viewer.reviews(), visible_reviewers(viewer)
         return cls(
-            [_find(counted, Q(external_id=name), f"review {name!r}") for name in reviews],
-            [
-                _find(people, Q(external_id=name) | Q(email=name.lower()), f"reviewer {name!r}")
-                for name in reviewers
-            ],
+            [_find_review(counted, name) for name in reviews],
+            [_find_reviewer(people, name) for name in reviewers],
         )
+
+    def paper_ids(self, viewer: Viewer) -> list[int]:
+        """The papers that lose a review."""
+        left_out = viewer.reviews().filter(
+            SCORE_COUNTS, Q(pk__in=self.reviews) | Q(reviewer__in=self.reviewers)
+        )
+        return list(left_out.values_list("paper_id", flat=True))
 
     def describe(self, viewer: Viewer) -> str:
         """Empty if the viewer may not see all of it."""
         reviews = [f"review {r.external_id}" for r in viewer.reviews().filter(pk__in=self.reviews)]
         people = [f"all reviews by {m}" for m in visible_reviewers(viewer).filter(pk__in=self.reviewers)]
         whole = len(reviews) == len(set(self.reviews)) and len(people) == len(set(self.reviewers))
-        return ", ".join(reviews + people) if whole else ""
+        return ", ".join(reviews + people) if whole and (viewer.is_chair or not people) else ""
 
 
 def visible_reviewers(viewer: Viewer) -> QuerySet[Member]:
     return viewer.venue.members.filter(pk__in=viewer.reviews().filter(SCORE_COUNTS).values("reviewer"))
 
 
-def _find(rows: QuerySet, match: Q, what: str) -> int:
-    found = rows.filter(match).first()
+def _find_review(reviews: QuerySet[Review], name: str) -> int:
+    found = reviews.filter(external_id=name).first()
     if found is None:
-        raise UserError(f"The ranking uses no {what}.")
+        raise UserError(f"The ranking uses no review {name!r}.")
     return found.pk
+
+
+def _find_reviewer(people: QuerySet[Member], name: str) -> int:
+    if found := people.filter(Q(external_id=name) | Q(email=name.lower())).first():
+        return found.pk
+    # A name that is copied from a page has lost its runs of spaces.
+    words, names = name.casefold().split(), people.exclude(name="").values_list("pk", "name", "external_id")
+    named = {pk: key for pk, theirs, key in names if theirs.casefold().split() == words}
+    if len(named) > 1:
+        raise UserError(
+            f"Several reviewers are called {name!r}. Their ids are {', '.join(sorted(named.values()))}."
+        )
+    if not named:
+        raise UserError(f"The ranking uses no reviewer {name!r}.")
+    return next(iter(named))
 
 
 def require_ranking(viewer: Viewer) -> Ranking:
@@ -128,10 +150,16 @@ class Change:
     after: RankedPaper | None  # None once the paper has no review left
     crossing: str  # "in", "out" or ""
     beyond_noise: bool
+    in_question: bool = False  # it loses a review
 
 
 class Changes:
-    """The papers that cross the line, then those whose chance clearly moves; the largest moves first."""
+    """What a what-if changes, as indexes of the standings before it, each part with the largest moves first.
+
+    `notable` has the papers in question, then those that clearly gain or lose a place, then those whose
+    chance clearly moves. `noise` has the papers that only swap sides, as some do between any two runs.
+    `places` is the one and then the other.
+    """
 
     def __init__(self, before: Ranking, after: Ranking) -> None:
         self.before, self.after = before, after
@@ -149,12 +177,25 @@ class Changes:
         )
         self._clear = gone | (shift > np.maximum(NOISE_ERRORS * error, LEAST_SHIFT))
         self._direction = is_in - old.above_line()
-        places = np.flatnonzero(before.visible & (self._clear | (self._direction != 0)))
-        self.places = places[np.lexsort((-shift[places], self._direction[places] == 0))]
+        if before.run == after.run:  # the same draws, so nothing is noise
+            self._clear |= self._direction != 0
+        asked = Exclusion(**after.run.settings.get("without", {})).paper_ids(before.viewer)
+        self._in_question = np.isin(old.paper, asked)
+        notable = self._in_question | self._clear
+        places = np.flatnonzero(before.visible & (notable | (self._direction != 0)))
+        stays = (self._direction == 0) & ~self._in_question
+        self.places = places[
+            np.lexsort([key[places] for key in (-shift, stays, ~notable, ~self._in_question)])
+        ]
+        self.notable, self.noise = self.places[notable[self.places]], self.places[~notable[self.places]]
+
+    def only_paper_in_question(self) -> bool:
+        """If so, it is the first of `notable`."""
+        return self._in_question[self.notable].sum() == 1
 
     def counts(self) -> dict[str, int]:
         return {
-            name or "moved": int((self._direction[self.places] == sign).sum())
+            name or "moved": int((self._direction[self.notable] == sign).sum())
             for sign, name in CROSSINGS.items()
         }
 
@@ -163,6 +204,12 @@ class Changes:
         later = self._later[places]
         after = {row.paper: row for row in self.after.rows(later[later < self.after.size])}
         return [
-            Change(row, after.get(row.paper), CROSSINGS[self._direction[place]], bool(self._clear[place]))
+            Change(
+                row,
+                after.get(row.paper),
+                CROSSINGS[self._direction[place]],
+                bool(self._clear[place]),
+                bool(self._in_question[place]),
+            )
             for place, row in zip(places, self.before.rows(places), strict=True)
         ]

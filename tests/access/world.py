@@ -296,6 +296,7 @@ class World:
         copy = self.own_paper.reviews.latest("pk")
         reviews = [self.shared.reviews.earliest("pk"), reviewers_own, self.own_review, copy]
         self.add("review", *reviews, self.others[0].reviews.first(), hidden=[hidden_review])
+        self.add("ranked paper", self.shared, hidden=[self.conflict])
         self.add("score", reviews[0], hidden=[hidden_review])
         own_flag = flags.filter(review=self.own_review, kind="unfair").get()
         self.add(

@@ -31,7 +31,7 @@ def test_an_evaluation_without_rejections_warns(ranked):
 
 
 def test_too_many_slots_are_refused_everywhere(ranked):
-    refusal, chair = "500 slots are more than there are papers", client_of(ranked.chair)
+    refusal, chair = "500 places are more than there are papers", client_of(ranked.chair)
     for route, form in {
         "ranking:slots": {},
         "desk:settings": {"action": "save", "name": "conf"},

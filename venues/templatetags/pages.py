@@ -60,6 +60,11 @@ def score_chip(venue: Venue, score: float | None) -> SafeString:
 
 
 @register.simple_tag
+def mean_score(venue: Venue, mean: float | None) -> str:
+    return "–" if mean is None else venue.scale.mean_label(mean)
+
+
+@register.simple_tag
 def review_chip(venue: Venue, review: Review) -> SafeString:
     """A review's `score_chip`, struck out if the score was set aside."""
     if review.score is None or review.set_aside_at is None:

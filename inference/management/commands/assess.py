@@ -5,7 +5,8 @@ from django.core.management.base import CommandParser
 
 from inference.assessment import selectors
 from inference.assessment.model_files import check_size, keep_model_file
-from inference.assessment.options import DEFAULT_ENCODER, Options, earlier_editions
+from inference.assessment.options import DEFAULT_ENCODER, Options
+from inference.editions import earlier_editions
 from inference.models.runs import Run
 from jobs.commands import PeerlensCommand, positive_int
 from jobs.errors import UserError

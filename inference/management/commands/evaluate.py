@@ -55,7 +55,9 @@ class Command(PeerlensCommand):
             self.say(display.verdict(subset) + "\n\n")
         for key, subset in report["decisions"].items():
             title = f"{display.PAPER_SUBSETS[key]} ({subset['papers']:,})"
-            self._table(title, ["Right, by the cut", "Right, by slots"], display.decision_rows(subset))
+            self._table(
+                title, ["Right, by the accepting score", "Right, by places"], display.decision_rows(subset)
+            )
             self.say()
 
     def _table(self, title: str, columns: Iterable[str], rows: list[dict[str, Any]]) -> None:

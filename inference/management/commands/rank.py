@@ -5,11 +5,14 @@ from django.core.management.base import CommandParser
 
 from inference.bopa.result import DEFAULT_TIME_LIMIT
 from inference.bopa.standings import expected_wrong
+from inference.ranking.inputs import counted_reviews
 from inference.ranking.options import Method, Options
 from inference.ranking.selectors import Ranking
-from inference.ranking.services import rank
+from inference.ranking.services import check_slots, rank
 from jobs.commands import PeerlensCommand, positive_int
+from jobs.errors import UserError
 from venues.access import Viewer
+from venues.models import Venue
 from venues.services import get_venue
 
 
@@ -24,13 +27,20 @@ def add_sampling_arguments(parser: CommandParser) -> None:
     )
 
 
+def check_slots_flag(venue: Venue, slots: int) -> None:
+    try:
+        check_slots(venue, slots)
+    except UserError as error:
+        raise UserError(f"{error} Lower --slots.") from None
+
+
 class Command(PeerlensCommand):
-    help = "Rank a venue's papers, with each one's likely ranks and its chance to make the slots."
+    help = "Rank a venue's papers, with each one's likely ranks and its chance of a place."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("venue")
         parser.add_argument(
-            "--slots", type=positive_int, required=True, metavar="N", help="papers that the venue will accept"
+            "--slots", type=positive_int, required=True, metavar="N", help="places: papers to be accepted"
         )
         parser.add_argument("--method", choices=Method.values, default=Method.CALIBRATED.value)
         parser.add_argument(
@@ -46,22 +56,34 @@ class Command(PeerlensCommand):
     def handle(self, *args: Any, **given: Any) -> None:
         venue = get_venue(given["venue"])
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
+        if counted_reviews(venue).exists():  # or else `rank` says that there is nothing to rank
+            check_slots_flag(venue, options.slots)
         with self.progress() as progress:
             run = rank(venue, options, progress)
         ranking, found = Ranking.of(Viewer.operator(venue), run), run.diagnostics
         name = f"{venue.name}{' (simulated)' * venue.simulated}"
-        self.say(f"Ranked {ranking.size:,} papers of {name} for {ranking.slots:,} slots ({options.method}).")
-        self.say(
-            f"{'Converged' if found['converged'] else 'NOT CONVERGED'}: "
-            f"worst R-hat {found['worst_rhat']:.3f}, least ESS {found['least_ess']:,.0f}."
-        )
+        self.say(f"Ranked {ranking.size:,} papers of {name} for {ranking.slots:,} places ({options.method}).")
         self.say(
             f"In the grey zone: {ranking.columns['grey'].sum():,}. "
-            f"On the other side of the line by mean score: {ranking.columns['disagrees'].sum():,}. "
-            f"Expected wrong decisions: {expected_wrong(ranking.standings.p_accept):,.1f}."
+            f"Decided otherwise by the mean score: {ranking.columns['disagrees'].sum():,}."
         )
         if borderline := ranking.borderline():
-            self.say("Papers above the reviewers' cut: {1:,} (95%: {0:,} to {2:,}).".format(*borderline))
+            self.say(
+                "Papers that merit the accepting score: {1:,} (95%: {0:,} to {2:,}).".format(*borderline)
+            )
+        if ranking.precedent:
+            names = ", ".join(earlier.name for earlier in ranking.precedent.venues)
+            self.say(f"The chance of acceptance (p_decision) is learned from the decisions of {names}.")
+        else:
+            self.say(
+                "With no earlier decisions to learn from, there is no chance of acceptance (p_decision)."
+            )
+        self.say(
+            f"{'Converged' if found['converged'] else 'NOT CONVERGED'}. "
+            f"Details: worst R-hat {found['worst_rhat']:.3f}, least ESS {found['least_ess']:,.0f}; "
+            "unlimited reviews would move about "
+            f"{expected_wrong(ranking.standings.p_accept):,.0f} papers in or out."
+        )
         if unranked := len(ranking.unranked_ids()):
             self.warn(f"Papers left unranked, as they have no scored review: {unranked:,}.")
         for warning in filter(None, [*ranking.warnings(), ranking.failure()]):

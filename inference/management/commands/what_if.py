@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from inference.management.commands.rank import check_slots_flag
 from inference.ranking.selectors import RankedPaper, Ranking
-from inference.ranking.services import check_slots
-from inference.ranking.what_if import Changes, Exclusion, rank_without, require_ranking
+from inference.ranking.what_if import Change, Changes, Exclusion, rank_without, require_ranking
 from jobs.commands import PeerlensCommand, positive_int
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -12,19 +12,22 @@ from venues.services import get_venue
 
 
 class Command(PeerlensCommand):
-    help = "Show which papers cross the line with other slots or without some reviews. The ranking stays."
+    help = "Show what changes with another number of places, or without some reviews. The ranking stays."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("venue")
-        parser.add_argument("--slots", type=positive_int, metavar="N", help="needs no sampling")
+        parser.add_argument("--slots", type=positive_int, metavar="N", help="places; needs no sampling")
         parser.add_argument("--without-review", action="append", default=[], metavar="ID")
-        parser.add_argument("--without-reviewer", action="append", default=[], metavar="ID")
+        parser.add_argument(
+            "--without-reviewer", action="append", default=[], metavar="ID", help="or an email or a name"
+        )
+        parser.add_argument("--all", action="store_true", help="also list the papers that swap by chance")
 
     def handle(self, *args: Any, **given: Any) -> None:
         viewer = Viewer.operator(get_venue(given["venue"]))
         before, names = require_ranking(viewer), (given["without_review"], given["without_reviewer"])
         if given["slots"]:
-            check_slots(viewer.venue, given["slots"])
+            check_slots_flag(viewer.venue, given["slots"])
         if stale := before.stale():
             self.warn(f"The ranking is out of date. {stale}")
         run = before.run
@@ -34,18 +37,30 @@ class Command(PeerlensCommand):
         elif not given["slots"]:
             raise UserError("Give --slots, --without-review or --without-reviewer.")
         after = Ranking.of(viewer, run, given["slots"] or before.slots)
-        changes = Changes(before, after)
-        crossing = [change for change in changes.at(changes.places) if change.crossing]
-        ids = dict(viewer.papers().values_list("pk", "external_id"))
-        self.say(f"Papers that cross the line: {len(crossing):,}.")
-        for change in crossing:
-            by_chance = run != before.run and not change.beyond_noise
-            self.say(
-                f"{change.crossing:<4}{ids[change.before.paper]}: {_standing(change.before)} -> "
-                f"{_standing(change.after)}{' (within sampling noise)' * by_chance}"
-            )
+        changes, self.ids = Changes(before, after), dict(viewer.papers().values_list("pk", "external_id"))
+        notable = changes.at(changes.notable)
+        if own := [change for change in notable if change.in_question]:
+            self._list(f"The paper{'s' * (len(own) > 1)} in question, with rank and chance on merit:", own)
+        others = [change for change in notable if change.crossing and not change.in_question]
+        self._list(
+            f"{'Other papers' if own else 'Papers'} that gain or lose a place: {len(others):,}.", others
+        )
+        if count := len(changes.noise):
+            heading = f"Papers that swap sides by sampling noise alone: {count:,}."
+            if given["all"]:
+                self._list(heading, changes.at(changes.noise))
+            else:
+                self.say(f"{heading} --all lists them.")
         if after.failure():
             self.warn(after.failure())
+
+    def _list(self, heading: str, changes: list[Change]) -> None:
+        self.say(heading)
+        for change in changes:
+            self.say(
+                f"{change.crossing:<4}{self.ids[change.before.paper]}: {_standing(change.before)} -> "
+                f"{_standing(change.after)}{' (within sampling noise)' * (not change.beyond_noise)}"
+            )
 
 
 def _standing(row: RankedPaper | None) -> str:

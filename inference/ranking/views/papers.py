@@ -26,7 +26,8 @@ from venues.search import tracks
 MAX_PDF_PAPERS = 120
 HEADINGS = {
     "rank": "Rank",
-    "-p_accept": "Chance",
+    "-p_accept": "Chance on merit",
+    "-p_decision": "Chance of acceptance",
     "-spread": "Likely ranks (90%)",
     "-mean_score": "Mean score",
     "-n_reviews": "Scores",

@@ -5,6 +5,7 @@ from django.db.models import Count, F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from inference.bopa.result import MIN_ESS, RHAT_ALL, RHAT_MOST
 from inference.bopa.standings import expected_wrong
 from inference.models.runs import Run
 from inference.ranking import plots
@@ -56,6 +57,7 @@ def summary(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "expected_wrong": expected_wrong(ranking.standings.p_accept),
         "counts": {name: int(ranking.columns[name].sum()) for name in ("grey", "disagrees")},
         "seconds": (ranking.run.finished_at - ranking.run.started_at).total_seconds(),
+        "needed": {"rhat": RHAT_ALL, "rhat_most": RHAT_MOST, "ess": MIN_ESS},
         "chances": plots.chances_by_rank(ranking),
         "against_mean": plots.rank_against_mean(ranking),
         "spreads": [(text, shared[name]) for name, text in SPREADS.items() if name in shared],

@@ -9,24 +9,28 @@ from inference.ranking.jobs import start_what_if
 from inference.ranking.paper_filter import whole_number
 from inference.ranking.selectors import Ranking, ranking_for
 from inference.ranking.services import check_slots, set_slots
-from inference.ranking.what_if import Changes, Exclusion, visible_reviewers, what_ifs
+from inference.ranking.what_if import Change, Changes, Exclusion, visible_reviewers, what_ifs
 from venues import audit
 from venues.access import Viewer
-from venues.guards import for_chairs
+from venues.guards import for_area_chairs, for_chairs
+from venues.models import Paper
 from venues.paging import page_of
 
+MOST_NOISE_SHOWN = 50
 
-@for_chairs
+
+@for_area_chairs
 def ask(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     ranking = ranking_for(viewer)
     if ranking is None:
         return render(request, "ranking/none.html")
-    if slots := whole_number(request.GET.get("slots")):
+    if viewer.is_chair and (slots := whole_number(request.GET.get("slots"))):
         check_slots(viewer.venue, slots)
         other = Ranking.of(viewer, ranking.run, slots)
-        return _compare(request, ranking, other, f"With {slots:,} slots")
+        return _compare(request, ranking, other, f"With {slots:,} places")
     review = viewer.reviews().filter(pk=whole_number(request.GET.get("review")) or 0).first()
-    reviewer = visible_reviewers(viewer).filter(pk=whole_number(request.GET.get("reviewer")) or 0).first()
+    chosen = viewer.is_chair and whole_number(request.GET.get("reviewer"))
+    reviewer = visible_reviewers(viewer).filter(pk=chosen).first() if chosen else None
     if reviewer:
         audit.record_identities_seen(viewer, "A reviewer's id, for a what-if")
     initial = {"reviews": review and review.external_id, "reviewers": reviewer and reviewer.external_id}
@@ -35,10 +39,12 @@ def ask(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("job", viewer.venue.slug, start_what_if(viewer, form.exclusion).pk)
     runs = what_ifs(ranking.run, viewer.account_id)
     earlier = [(run, text) for run in runs if (text := Exclusion(**run.settings["without"]).describe(viewer))]
-    return render(request, "ranking/what_if.html", {"ranking": ranking, "form": form, "earlier": earlier})
+    estimate = review and ranking.chances_without([review.pk]).get(review.pk)
+    context = {"ranking": ranking, "form": form, "earlier": earlier, "review": review, "estimate": estimate}
+    return render(request, "ranking/what_if.html", context)
 
 
-@for_chairs
+@for_area_chairs
 def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     ranking = ranking_for(viewer)
     if ranking is None:
@@ -51,20 +57,28 @@ def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 
 
 def _compare(request: HttpRequest, before: Ranking, after: Ranking, title: str) -> HttpResponse:
-    found, sampled_again = Changes(before, after), before.run != after.run
-    page = page_of(request, found.places)
-    changes = found.at(np.asarray(page.object_list))
-    papers = before.viewer.papers().in_bulk([change.before.paper for change in changes])
+    found = Changes(before, after)
+    lead, rest = np.split(found.notable, [int(found.only_paper_in_question())])
+    page = page_of(request, rest)
     context = {
         "ranking": before,
         "after": after,
         "title": title,
-        "sampled_again": sampled_again,
+        "sampled_again": before.run != after.run,
+        "lead": next(iter(_with_papers(found, lead)), None),
         "page": page,
-        "entries": [(papers[c.before.paper], c) for c in changes if c.before.paper in papers],
+        "entries": _with_papers(found, np.asarray(page.object_list)),
+        "noise": _with_papers(found, found.noise[:MOST_NOISE_SHOWN]),
+        "n_noise": len(found.noise),
         "counts": found.counts(),
     }
     return render(request, "ranking/changes.html", context)
+
+
+def _with_papers(found: Changes, places: np.ndarray) -> list[tuple[Paper, Change]]:
+    changes = found.at(places)
+    papers = found.before.viewer.papers().in_bulk([change.before.paper for change in changes])
+    return [(papers[change.before.paper], change) for change in changes if change.before.paper in papers]
 
 
 @for_chairs
@@ -72,8 +86,8 @@ def _compare(request: HttpRequest, before: Ranking, after: Ranking, title: str) 
 def adopt_slots(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if slots := whole_number(request.POST.get("slots")):
         set_slots(viewer.venue, slots)
-        audit.record(viewer, audit.Action.CHANGED_DATA, f"Set the slots to {slots:,}")
-        messages.success(request, f"The venue now has {slots:,} slots.")
+        audit.record(viewer, audit.Action.CHANGED_DATA, f"Set the places to {slots:,}")
+        messages.success(request, f"The venue now has {slots:,} places.")
     else:
-        messages.error(request, "The number of slots must be a whole number above 0.")
+        messages.error(request, "The number of places must be a whole number above 0.")
     return redirect("ranking:table", viewer.venue.slug)

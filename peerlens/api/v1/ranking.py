@@ -68,7 +68,13 @@ class PlaceSerializer(serializers.Serializer):
 
 class RankedPaperSerializer(PlaceSerializer):
     paper_id = serializers.SerializerMethodField()
-    p_accept = serializers.FloatField(help_text="The chance of a rank within the slots.")
+    p_accept = serializers.FloatField(
+        help_text="The chance on merit: that it is truly among the best `slots`."
+    )
+    p_decision = serializers.FloatField(
+        allow_null=True,
+        help_text="The chance that this committee accepts it. Null without earlier decisions.",
+    )
     mean_score = serializers.FloatField()
     n_reviews = serializers.IntegerField()
     grey = serializers.BooleanField(help_text="In the grey zone.")
@@ -108,6 +114,24 @@ def list_ranked_papers(viewer: Viewer, q: str, slots: int | None, **listing: Any
     """
     ranking = _found(ranking_for(viewer, slots))
     return ranking.rows(PaperFilter(words=q, **listing).places(ranking))
+
+
+class ReviewChanceSerializer(serializers.Serializer):
+    review_id = serializers.CharField()
+    paper_id = serializers.CharField()
+    p_accept = serializers.FloatField(help_text="Its paper's chance on merit.")
+    p_accept_without = serializers.FloatField(help_text="The same without this review.")
+
+
+@operation(AREA_CHAIRS, ReviewChanceSerializer, paged=True, shows=Run.Kind.RANKING)
+def list_review_chances(viewer: Viewer, pk: int) -> list[dict[str, Any]]:
+    """List a paper's chance without each of its reviews"""
+    paper, ranking = get_object_or_404(viewer.papers(), pk=pk), _found(ranking_for(viewer))
+    ids = dict(viewer.reviews().filter(paper=paper).values_list("pk", "external_id"))
+    return [
+        {"review_id": ids[review], "paper_id": paper.external_id} | chances._asdict()
+        for review, chances in ranking.chances_without(ids).items()
+    ]
 
 
 class ReviewerEstimateSerializer(serializers.ModelSerializer):
@@ -154,12 +178,16 @@ def start_review_ranking(viewer: Viewer) -> Job:
 
 class NewWhatIf(Input):
     reviews = texts(default=list, max_length=100, help_text="Review ids to leave out.")
-    reviewers = texts(default=list, max_length=100, help_text="Reviewer ids or emails to leave out.")
+    reviewers = texts(default=list, max_length=100, help_text="Ids, emails or names. For chairs only.")
 
 
 class ChangeSerializer(serializers.Serializer):
     paper_id = serializers.SerializerMethodField()
-    crossing = serializers.ChoiceField(["in", "out"], allow_blank=True, help_text="If it crosses the line.")
+    crossing = serializers.ChoiceField(
+        ["in", "out"], allow_blank=True, help_text="If it gains or loses a place."
+    )
+    in_question = serializers.BooleanField(help_text="It loses a review. These come first.")
+    beyond_noise = serializers.BooleanField(help_text="False if any two runs could differ by as much.")
     rank_before = serializers.IntegerField(source="before.rank")
     rank_after = serializers.IntegerField(source="after.rank", allow_null=True)
     p_accept_before = serializers.FloatField(source="before.p_accept")
@@ -173,7 +201,7 @@ class ChangeSerializer(serializers.Serializer):
         return self.ids[change.before.paper]
 
 
-@operation(CHAIRS, JobSerializer, takes=NewWhatIf, status=202)
+@operation(AREA_CHAIRS, JobSerializer, takes=NewWhatIf, status=202)
 def start_what_if(viewer: Viewer, reviews: list[str], reviewers: list[str]) -> Job:
     """Rank again without some reviews
 
@@ -183,7 +211,7 @@ def start_what_if(viewer: Viewer, reviews: list[str], reviewers: list[str]) -> J
     return jobs.start_what_if(viewer, what_if.Exclusion.named(viewer, reviews, reviewers))
 
 
-@operation(CHAIRS, ChangeSerializer, paged=True, shows=Run.Kind.RANKING)
+@operation(AREA_CHAIRS, ChangeSerializer, paged=True, shows=Run.Kind.RANKING)
 def list_what_if_changes(viewer: Viewer, pk: int) -> list[what_if.Change]:
     """List the papers that a what-if of yours moves"""
     ranking = _found(ranking_for(viewer))

@@ -123,6 +123,7 @@ of_a_venue: list[URLPattern | URLResolver] = [
     route("graders/", "graders", get=grades.list_graders),
     route("ranking/", "ranking", get=ranking.get_ranking, post=ranking.start_ranking),
     route("ranking/papers/", "ranked-papers", get=ranking.list_ranked_papers),
+    route("ranking/papers/<int:pk>/reviews/", "review-chances", get=ranking.list_review_chances),
     route("ranking/reviewers/", "reviewer-estimates", get=ranking.list_reviewer_estimates),
     route(
         "ranking/reviews/",

@@ -16,11 +16,11 @@ def test_a_chair_ranks_reads_a_paper_and_asks_what_if(site, new_page):
         open_link(page, re.search(r"http\S+", site.run("add-chair", "chair@example.org", "conf").stdout)[0])
         page.goto(f"{site.url}/v/conf/ranking/")
         page.get_by_role("link", name="Rank the papers").click()
-        page.get_by_label("Slots").fill("12")
+        page.get_by_label("Places").fill("12")
         page.get_by_role("button", name="Rank the papers").click()
         finish_job(page)
 
-        expect(page.get_by_text("The line: 12 slots")).to_be_visible()
+        expect(page.get_by_text("The 12 places end here")).to_be_visible()
         assert_accessible(page)
         page.get_by_role("link", name="Summary").click()
         assert_accessible(page)

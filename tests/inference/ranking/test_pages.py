@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils.html import strip_tags
 from pypdf import PdfReader
 
 from desk.exports.paper_tables import ranking_table
@@ -21,6 +22,7 @@ from tests.support.factories import (
     viewer_of,
 )
 from venues.models import Relation, Role
+from venues.scale import Level, Scale
 
 
 def url(name, *arguments):
@@ -119,9 +121,7 @@ def test_an_area_chair_sees_only_their_papers(venue, papers, run):
     assert not re.search(r"rev\d|\bP[013-7]\b|Title [013-7]", page)
     assert client.get(url("paper", papers[1].pk)).status_code == 404
     assert client.get(url("pdf"), {"paper": papers[1].pk}).status_code == 302
-    assert {client.get(url(name)).status_code for name in ("start", "summary", "what_if", "reviewers")} == {
-        403
-    }
+    assert {client.get(url(name)).status_code for name in ("start", "summary", "reviewers")} == {403}
 
 
 def test_other_slots_are_tried_and_adopted_without_a_run(venue, run, chair):
@@ -150,7 +150,7 @@ def test_leaving_out_a_hostile_reviewer_brings_a_paper_back(venue, chair):
     run_jobs()
 
     result = url("what_if_result", Run.objects.get(kind=Run.Kind.WHAT_IF).pk)
-    change = dict(client.get(result).context["entries"])[paper]
+    change = dict(client.get(result).context["entries"][:3])[paper]
     assert change.after.p_accept > change.before.p_accept + 0.05 and change.beyond_noise
     assert result in client.get(url("what_if")).text
     assert client_of(make_member(venue, Role.CHAIR)).get(result).status_code == 404
@@ -175,3 +175,29 @@ def test_pages_and_pdf_say_when_a_run_did_not_converge(venue, papers, chair):
     for page in (url("table"), url("summary"), url("paper", papers[0].pk)):
         assert "did NOT converge" in client.get(page).text
     assert "did NOT converge" in pdf_text(client, paper=papers[0].pk)
+
+
+@pytest.mark.parametrize(
+    ("labels", "shown"),
+    [
+        (["Reject", "Weak accept", "Accept"], ["Reject", "Reject to Weak accept", "Accept"]),
+        (["3", "2: fair", "1"], ["3.00", "2.50", "1.10"]),  # 1 is best
+    ],
+)
+def test_a_mean_is_written_as_the_venue_writes_scores(labels, shown):
+    scale = Scale(tuple(map(Level, [1, 2, 3], labels)), 2)
+    assert [scale.mean_label(mean) for mean in (1, 1.5, 2.9)] == shown
+
+
+def test_the_pages_keep_statistics_under_details_and_use_the_venues_words(venue, papers, run, chair):
+    venue.levels = [[value, f"Level {'abcdefghij'[value - 1]}"] for value in range(1, 11)]
+    venue.save()
+    venue.papers.update(outcome="reject")
+    client = client_of(chair)
+    pages = [url(name) for name in ("table", "summary", "what_if", "reviewers", "start")]
+    for page in [*pages, url("paper", papers[0].pk), reverse("evaluation:report", args=["conf"])]:
+        text = strip_tags(re.sub(r"<details.*?</details>", "", client.get(page).text, flags=re.S))
+        assert not re.findall(
+            r"(?i:\bslots?\b|\bcut\b|the line|borderline|entropy|r-hat|9\.33)|ESS|AUC", text
+        )
+    assert "Level i to Level j" in client.get(url("table")).text

@@ -129,7 +129,7 @@ def test_warnings(venue, chair):
     hidden = " ".join(ranking_for(viewer_of(chair)).warnings())
     assert "industry" not in hidden and "only one review" not in hidden
     venue.reviews.update(reviewer=None)
-    assert "BOPA sees only whether each score is above or below the cut" in warnings("bopa")
+    assert "BOPA sees only whether each score reaches the accepting score" in warnings("bopa")
 
 
 def test_a_score_on_the_borderline_ties_with_the_borderline_paper(db):
