@@ -68,6 +68,13 @@ class OpenLink(Channel):
             for link in self.batch.links.all()
         ]
 
+    def warnings(self) -> list[str]:
+        """People who left still count towards a link's cap."""
+        links = self.batch.links.filter(revoked=False, expires_at__gt=timezone.now(), admitted__lt=F("cap"))
+        if self.is_open and self.lacks_places() and not links.exists():
+            return ["Grades are missing, and no link can admit anyone new. Add a link."]
+        return []
+
     def follow_deadline(self, before: datetime, since: datetime) -> None:
         """Links move with the deadline. One that ended before it stays closed, unless none is left."""
         deadline, links = self.batch.closes_at, self.batch.links.filter(revoked=False)

@@ -142,10 +142,10 @@ def _fill_places(batch: Batch, progress: Progress) -> None:
         _give_out(batch, ours.annotate(target=target), progress, spread=True)
 
 
-def _give_out(batch: Batch, items: QuerySet[Any], progress: Progress, *, spread: bool) -> None:
+def _give_out(batch: Batch, wanting: QuerySet[Any], progress: Progress, *, spread: bool) -> None:
     """Bring each item up to its `target` of graders, from its co-reviewers or the whole committee."""
     progress("Reading conflicts")
-    short = items.filter(taken__lt=F("target"))
+    short = wanting.filter(taken__lt=F("target"))
     columns = ("pk", "review", "review__paper", "review__reviewer", "review__delegated_by", "taken", "target")
     rows = list(short.order_by("taken", "position").values_list(*columns))
     if not rows:

@@ -27,7 +27,7 @@ pytestmark = pytest.mark.django_db
 
 
 def paid_visit(batch, number):
-    return visit_link(batch, code=access_code(batch.links.get(), number))
+    return visit_link(batch, code=access_code(batch.links.latest("pk"), number))
 
 
 def chairs_page(batch, route, *arguments, **options):
@@ -38,12 +38,14 @@ def chairs_page(batch, route, *arguments, **options):
 
 def test_people_who_leave_lock_no_money(let_pass):
     batch = launch("link", 4, reward=Decimal(2), budget=Decimal(30))
-    batch.links.update(cap=20)
     for number in range(1, 5):
         paid_visit(batch, number)
     assert status_of(operator(batch), batch).promised == 8
     let_pass(hours=2)
-    assert [paid_visit(batch, number).grade_all().graded for number in (5, 6, 7)] == [4, 4, 4]
+    assert [paid_visit(batch, number).grade_all().graded for number in (5, 6)] == [4, 4]
+    assert "Add a link" in status_of(operator(batch), batch).warnings[0]
+    channel_of(batch).add_link("More", 1, 7)
+    assert not status_of(operator(batch), batch).warnings and paid_visit(batch, 1).grade_all().graded == 4
     channel_of(settled(batch)).mark_paid(operator(batch), Decimal(24))
     status = status_of(operator(batch), batch)
     assert (batch.state, status.counted, status.promised, status.room) == ("done", 12, 0, 6)

@@ -78,7 +78,7 @@ def _utf8(text: Text) -> Iterator[object]:
                     f"{text.name}: holds NaN or Infinity, which JSON does not allow. "
                     "Write null for a missing value."
                 ) from error
-            cause = re.search(r"[a-z]+ error: [\w '(),-]*", str(error))
+            cause = re.search(r"[a-z]{1,20} error: [\w '(),-]*", str(error))
             raise UserError(
                 f"{text.name}: the JSON is damaged or cut short ({cause[0] if cause else 'unreadable'})."
             ) from error

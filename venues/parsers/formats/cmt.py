@@ -70,7 +70,7 @@ def read_submissions(table: Table, bundle: Bundle) -> None:
             ("reviewers", "reviewer", "assigned"),
         ]:
             # A star marks the primary contact.
-            for address in re.findall(r"[^\s;,*()<>]+@[^\s;,*()<>]+", row.text(column)):
+            for address in re.findall(r"(?<![^\s;,*()<>])[^\s;,*()<>]+@[^\s;,*()<>]+", row.text(column)):
                 person = PersonRecord("", cells.email(address, row.where), role=role)
                 bundle.relate(paper, bundle.add_person(person, row.where), kind)
 
