@@ -1,5 +1,6 @@
 """What all `peerlens` commands share: a migrated database, plain errors, and progress on stderr."""
 
+import sqlite3
 from argparse import ArgumentTypeError, HelpFormatter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from django.db import OperationalError
 from jobs.database import prepare_database
 from jobs.errors import UserError
 from jobs.progress import Progress
+from jobs.storage import DISK_FULL, caused_by_full_disk
 
 
 class PeerlensCommand(BaseCommand):
@@ -32,9 +34,13 @@ class PeerlensCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             self.prepare_database()
-            return super().execute(*args, **options)
-        except OperationalError as error:
-            raise UserError(f"Cannot use the database: {error}") from error
+            result = super().execute(*args, **options)
+            self.stdout.flush()
+            return result
+        except BrokenPipeError:
+            raise
+        except (OperationalError, sqlite3.OperationalError, OSError) as error:
+            raise UserError(_cause_of(error)) from error
 
     def prepare_database(self) -> None:
         prepare_database()
@@ -70,6 +76,14 @@ class PeerlensCommand(BaseCommand):
                 bars.update(bar, completed=done, total=total or None)
 
             yield report
+
+
+def _cause_of(error: Exception) -> str:
+    if caused_by_full_disk(error):
+        return f"{DISK_FULL} Free some space, and run the command again."
+    if isinstance(error, OSError):
+        return f"Cannot read or write {error.filename or 'a file'}: {error.strerror or error}."
+    return f"Cannot use the database: {error}"
 
 
 def positive_int(text: str) -> int:

@@ -1,6 +1,7 @@
 """Starting, running and recovering jobs."""
 
 import logging
+import sqlite3
 import threading
 from contextlib import AbstractContextManager, closing, suppress
 from datetime import timedelta
@@ -16,6 +17,7 @@ from jobs.locks import exclusive
 from jobs.models import Job
 from jobs.queue import Lane, queue
 from jobs.registry import handlers
+from jobs.storage import DISK_FULL, caused_by_full_disk
 
 logger = logging.getLogger(__name__)
 
@@ -119,6 +121,8 @@ def _attempt(job: Job, heartbeat: "_Heartbeat") -> dict[str, str]:
         raise  # the database is busy or restarting, so `recover` will try again
     except Exception as error:
         logger.exception("Job %s (%s) failed", job.pk, job.kind)
+        if isinstance(error, OSError | sqlite3.OperationalError) and caused_by_full_disk(error):
+            return {"state": Job.State.FAILED, "message": f"{DISK_FULL} Tell the site's operator."}
         # The error's own text may quote a review, so the page names only its type.
         reason = f"An unexpected {type(error).__name__} stopped this job. The worker's log has the details."
         return {"state": Job.State.FAILED, "message": reason}

@@ -33,13 +33,21 @@ def _run(name: str, arguments: list[str]) -> None:
         execute_from_command_line(["peerlens", name.replace("-", "_"), *arguments])
         sys.stdout.flush()
     except UserError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()  # whatever reads it, such as `head`, has had enough
         sys.exit(141)
+
+
+def _discard_output() -> None:
+    """Or Python would try to write it again as it exits, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _usage() -> str:

@@ -10,6 +10,8 @@ from django.http import Http404, JsonResponse
 from rest_framework import exceptions, serializers
 
 from jobs.errors import UserError
+from jobs.storage import DISK_FULL, caused_by_full_disk
+from peerlens.operations.health import RETRY_SOON, is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +26,7 @@ CODES = {
     415: "unsupported_media_type",
     429: "throttled",
     500: "server_error",
+    503: "unavailable",
 }
 NOT_FOUND = "There is nothing here, or nothing that you may see."
 
@@ -69,6 +72,11 @@ def respond(error: Exception, context: dict[str, Any]) -> JsonResponse:
                     response[header] = value
             return response
     logger.error("An API call to %s failed", type(context["view"]).__name__, exc_info=error)
+    if is_outage(error):
+        cause = DISK_FULL if caused_by_full_disk(error) else "The database is busy or restarting."
+        response = error_response(503, f"{cause} Try again later.")
+        response["Retry-After"] = RETRY_SOON["Retry-After"]
+        return response
     # The error's own text may quote a review.
     return error_response(500, "Something went wrong on the server. Its log has the details.")
 

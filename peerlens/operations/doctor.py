@@ -16,6 +16,7 @@ from jobs.database import prepare_database
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.presence import lanes_without_a_worker, running_workers, shared_setup
+from jobs.storage import DISK_FULL, database_server_is_full, full_folder
 from venues.mail import mail_warnings
 from venues.models import Account, Mail
 from venues.outbox.queueing import UNSENT
@@ -45,7 +46,7 @@ def examine(*, connect: bool) -> Iterator[tuple[str, Finding]]:
     topics: dict[str, Callable[[], Findings]] = {"Home": _home, "Address": _address}
     try:
         prepare_database()
-    except (Error, UserError) as error:
+    except (Error, UserError, OSError) as error:
         yield "Database", Finding(Level.PROBLEM, f"Cannot use it: {' '.join(str(error).split())}")
     else:
         topics |= {"Database": _database, "Security": _security, "Chairs": _chairs, "Workers": _workers}
@@ -60,7 +61,10 @@ def _home() -> Findings:
     home = settings.PEERLENS_HOME
     free = shutil.disk_usage(home).free
     level = Level.OK if free >= LEAST_FREE_BYTES else Level.WARNING
-    yield Finding(level, f"{home}, with {free / 1e9:,.1f} GB free.")
+    if full := full_folder():
+        yield Finding(Level.PROBLEM, f"{DISK_FULL} Make room in {full}.")
+    else:
+        yield Finding(level, f"{home}, with {free / 1e9:,.1f} GB free.")
     if home.stat().st_mode & 0o077:
         yield Finding(Level.WARNING, f"Other users of this machine can open it. Run `chmod 700 {home}`.")
 
@@ -80,6 +84,8 @@ def _database() -> Findings:
         yield Finding(Level.OK, f"SQLite, in {connection.settings_dict['NAME']}. It serves one machine.")
         return
     yield Finding(Level.OK, f"PostgreSQL {_ask('SHOW server_version')}.")
+    if database_server_is_full():
+        yield Finding(Level.PROBLEM, f"{DISK_FULL} Make room on the database's server.")
     if _ask("SHOW server_encoding") != "UTF8":
         yield Finding(
             Level.PROBLEM, "Its encoding is not UTF-8. Restore a backup into one made with -E UTF8."

@@ -1,13 +1,16 @@
 """What the site says about its database and workers, to monitors and, in an outage, to people."""
 
 import logging
+import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 
-from django.db import Error, OperationalError
+from django.db import Error, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from jobs.presence import lanes_without_a_worker
+from jobs.storage import DISK_FULL, caused_by_full_disk, database_server_is_full, full_folder
 
 logger = logging.getLogger(__name__)
 
@@ -15,6 +18,17 @@ UNAVAILABLE = (
     "The database is busy or restarting. Wait a moment, then reload this page: "
     "your browser will send what you entered again."
 )
+NO_ROOM = (
+    "The server's disk is full, so what you just sent was not stored. Please tell the chairs or the site's "
+    "operator. Once they have made room, reload this page: your browser will send what you entered again."
+)
+RETRY_SOON = {"Retry-After": "5"}
+
+
+def is_outage(error: Exception) -> bool:
+    """A failure of the machine or the database, which the same request may get past later."""
+    unreachable = isinstance(error, OperationalError | InterfaceError | sqlite3.OperationalError)
+    return unreachable or (isinstance(error, OSError) and caused_by_full_disk(error))
 
 
 class HealthMiddleware:
@@ -30,18 +44,22 @@ class HealthMiddleware:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OperationalError):
+        if not is_outage(error):
             return None
         logger.error("The database failed a request", exc_info=error)
+        reason = NO_ROOM if caused_by_full_disk(error) else UNAVAILABLE
         # Rendered without the request, whose user is in the database too.
-        page = render_to_string("errors/refused.html", {"reason": UNAVAILABLE})
-        return HttpResponse(page, status=503, headers={"Retry-After": "5"})
+        page = render_to_string("errors/refused.html", {"reason": reason})
+        return HttpResponse(page, status=503, headers=RETRY_SOON)
 
 
 def _health(needs_workers: bool) -> JsonResponse:
-    try:
-        state = {"database": True, "workers": not lanes_without_a_worker()}
-    except Error:
-        state = {"database": False, "workers": False}
-    healthy = state["workers" if needs_workers else "database"]
-    return JsonResponse(state, status=200 if healthy else 503, headers={"Cache-Control": "no-store"})
+    state = {"database": False, "workers": False, "disk": not full_folder()}
+    with suppress(Error):
+        state |= {"database": True, "workers": not lanes_without_a_worker()}
+        state["disk"] &= not database_server_is_full()
+    healthy = state["disk"] and state["workers" if needs_workers else "database"]
+    problem = {} if state["disk"] else {"problem": DISK_FULL}
+    return JsonResponse(
+        state | problem, status=200 if healthy else 503, headers={"Cache-Control": "no-store"}
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured, MiddlewareNotUsed
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template import TemplateDoesNotExist
 from django.urls import Resolver404, resolve
@@ -72,7 +72,9 @@ class NoRepeats(logging.Filter):
         self._reported_at: dict[tuple[str, int], float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if not (record.exc_info and isinstance(record.exc_info[1], OperationalError | PostgresqlError)):
+        error = record.exc_info[1] if record.exc_info else None
+        unavailable = getattr(record, "status_code", None) == 503  # Django's own line for each such answer
+        if not (unavailable or isinstance(error, OperationalError | InterfaceError | PostgresqlError)):
             return True
         source = (record.pathname, record.lineno)
         if record.created - self._reported_at.get(source, 0) < REPEAT_SECONDS:
