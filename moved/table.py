@@ -29,6 +29,11 @@ MOVED = {
     "inference.ranking.tables:review_ranking_table": "desk.exports.review_tables:review_ranking_table",
     "inference.management.commands.export": "desk.management.commands.export",
     "inference.assessment.options:earlier_editions": "inference.editions:earlier_editions",
+    "inference.ranking.views.papers:pdf": "desk.printing.views:pdf",
+    "inference.ranking.views.papers:MAX_PDF_PAPERS": "desk.printing.views:MAX_PDF_PAPERS",
+    "inference.ranking.pdf:PER_PAGE": "desk.printing.document:PER_PAGE",
+    "inference.ranking.pdf:FIRST_PAPER": "peerlens.retired:FIRST_PAPER",
+    "inference.ranking.pdf:ALIGNMENTS": "peerlens.retired:ALIGNMENTS",
     # Flags
     "inference.attention.findings": "inference.flags.findings",
     "inference.attention.flags": "inference.flags.refreshing",

@@ -37,6 +37,7 @@ STOCK_NAMES = STOCK_KEYWORDS | {
     "comaut": "Comments for authors",
     "compc": "Comments for PC",
 }
+FIRST_PAPER, ALIGNMENTS = 200, {"start": "left", "middle": "center", "end": "right"}
 SENTENCE_END = re.compile(r"[.!?。！？\n]")
 
 

@@ -63,6 +63,7 @@ JOB_MODULES = [
     "inference.assessment.jobs",
     "desk.attention.jobs",
     "desk.attention.reading",
+    "desk.printing.jobs",
     "inference.evaluation.jobs",
     "inference.ranking.jobs",
     "grading.imports.jobs",

@@ -1,12 +1,15 @@
 from django.urls import include, path
 
+from desk.printing import urls as printing
+from inference.ranking import urls as ranking
+
 # Apps whose pages all belong to one venue. The others also have pages outside any venue.
 venue_pages = [
     path("", include("crowd.peers.urls")),
     path("", include("desk.attention.urls")),
     path("", include("inference.assessment.urls")),
     path("", include("inference.evaluation.urls")),
-    path("", include("inference.ranking.urls")),
+    path("", include((ranking.urlpatterns + printing.urlpatterns, ranking.app_name))),
     path("", include("desk.meeting.urls")),
     path("", include("desk.exports.urls")),
     path("", include("grading.imports.urls")),

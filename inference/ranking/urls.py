@@ -6,7 +6,6 @@ app_name = "ranking"
 urlpatterns = [
     path("ranking/", papers.table, name="table"),
     path("ranking/papers/<int:pk>/", papers.paper, name="paper"),
-    path("ranking/panels.pdf", papers.pdf, name="pdf"),
     path("ranking/run/", venue.start, name="start"),
     path("ranking/summary/", venue.summary, name="summary"),
     path("ranking/reviewers/", venue.reviewers, name="reviewers"),

@@ -14,6 +14,7 @@ LEFT_OUT = {
     "venues.Account": "Accounts and their sign-in links belong to an installation.",
     "venues.Mail": "A copy must not send the original's mail.",
     "venues.Upload": "Files that wait to be imported.",
+    "desk.PdfPiece": "A download, made for one account and kept for a day.",
     "grading.Draft": "Half-filled forms, kept under their tasks' secret tokens.",
     "inference.TextVectors": "A cache.",
 }

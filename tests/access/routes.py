@@ -30,6 +30,7 @@ ROUTES_BY_ROW = {
     "relation": "desk:remove-relation api:relation",
     "review": "attention:review api:review api:writer api:request-revision",
     "score": "api:set-aside",
+    "PDF": "ranking:made_pdf api:ranking-pdf",
     "ranked paper": "api:review-chances",
     "sign-in link": "open-link",
     "task": "peers:task peers:decline api:task api:task-grade api:decline",

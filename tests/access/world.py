@@ -15,6 +15,7 @@ from crowd.peers import feedback, mail, queue
 from crowd.peers.launching import draft_batch
 from desk.attention.actions import request_revision, reveal_writer
 from desk.exports.catalog import exports_for, formats_for
+from desk.printing.jobs import start_pdf
 from grading.grades import Answers, grader_for, record_grade
 from grading.rubric import CRITERIA
 from inference.assessment import jobs as assessment
@@ -290,6 +291,9 @@ class World:
         venue, flags = self.venue, self.venue.flags.filter(active=True)
         assert not self.viewer("chair").jobs().exclude(state="done").values_list("kind", "message")
 
+        pdfs = [start_pdf(viewer, {"q": self.shared.external_id}) for viewer in (conflicted, chair)]
+        run_jobs()
+        self.add("PDF", pdfs[0], hidden=pdfs[1:])
         self.add("upload", uploads[0], hidden=uploads[1:])
         self.add("job", *chair.jobs().filter(kind__in=["assess", "what-if", "import-preview"]).order_by("pk"))
         self.add("paper", self.shared, self.own_paper, self.others[0], hidden=[self.conflict])

@@ -76,7 +76,7 @@ class Example:
         return call(f"/api/v1/venues/conf/{path}", body, content_type="application/json")
 
     def pdf_text(self, **query):
-        pages = PdfReader(io.BytesIO(self.get("ranking:pdf", **query).content)).pages
+        pages = PdfReader(io.BytesIO(self.get("ranking:pdf", **query).getvalue())).pages
         return "\n".join(page.extract_text() for page in pages)
 
 

@@ -5,25 +5,20 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.utils.http import content_disposition_header
+from django.shortcuts import get_object_or_404, render
 
 from inference.models.ranking import ReviewerEstimate
 from inference.ranking.panels import panels_of
 from inference.ranking.paper_filter import SUBSETS, PaperFilter, area_chairs, whole_number
 from inference.ranking.plots import rank_interval
 from inference.ranking.selectors import Ranking, ranking_for
-from venues import audit
 from venues.access import Viewer
 from venues.guards import for_area_chairs
 from venues.models.submissions import SCORE_COUNTS
 from venues.paging import page_of
 from venues.search import tracks
 
-MAX_PDF_PAPERS = 120
 HEADINGS = {
     "rank": "Rank",
     "-p_accept": "Chance on merit",
@@ -115,24 +110,3 @@ def paper(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         reviews = [(review, estimates.get(review.reviewer_id or 0)) for review in panels.reviews]
         context |= {"row": row, "panels": panels, "reviews": reviews, "estimated": bool(estimates)}
     return render(request, "ranking/paper.html", context)
-
-
-@for_area_chairs
-def pdf(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    chosen = PaperFilter.parse(request.GET)
-    recipient = chosen.recipient(viewer)
-    ranking = requested_ranking(request, viewer.writing_for(recipient) if recipient else viewer)
-    rows = ranking.rows(chosen.places(ranking)) if ranking else []
-    if ranking is None or not 0 < len(rows) <= MAX_PDF_PAPERS:
-        messages.warning(
-            request,
-            f"A PDF holds 1 to {MAX_PDF_PAPERS} ranked papers, and this list has {len(rows):,}. "
-            "Choose the papers with the filters first.",
-        )
-        return redirect(f"{reverse('ranking:table', args=[viewer.venue.slug])}?{request.GET.urlencode()}")
-    from inference.ranking.pdf import panels_pdf  # matplotlib is slow to import
-
-    content = panels_pdf(ranking, panels_of(ranking, rows), chosen.describe())
-    audit.record(viewer, audit.Action.EXPORTED, "The ranking's panels, as a PDF")
-    disposition = content_disposition_header(True, f"{viewer.venue.slug}-ranking.pdf")
-    return HttpResponse(content, content_type="application/pdf", headers={"Content-Disposition": disposition})

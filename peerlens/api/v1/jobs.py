@@ -19,6 +19,7 @@ RESULTS = {
     "evaluation:report": "api:evaluation",
     "imports:preview": "api:import",
     "peers:batch": "api:batch",
+    "ranking:made_pdf": "api:ranking-pdf",
     "ranking:reviews": "api:ranked-reviews",
     "ranking:table": "api:ranking",
     "ranking:what_if_result": "api:what-if",

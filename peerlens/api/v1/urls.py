@@ -15,6 +15,7 @@ from peerlens.api.v1 import (
     papers,
     pay,
     people,
+    printing,
     queue,
     ranking,
     reading,
@@ -124,6 +125,8 @@ of_a_venue: list[URLPattern | URLResolver] = [
     route("ranking/", "ranking", get=ranking.get_ranking, post=ranking.start_ranking),
     route("ranking/papers/", "ranked-papers", get=ranking.list_ranked_papers),
     route("ranking/papers/<int:pk>/reviews/", "review-chances", get=ranking.list_review_chances),
+    route("ranking/pdfs/", "ranking-pdfs", post=printing.start_ranking_pdf),
+    route("ranking/pdfs/<int:pk>/", "ranking-pdf", get=printing.download_ranking_pdf),
     route("ranking/reviewers/", "reviewer-estimates", get=ranking.list_reviewer_estimates),
     route(
         "ranking/reviews/",

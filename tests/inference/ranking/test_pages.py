@@ -36,7 +36,7 @@ def listed(client, **query):
 
 def pdf_text(client, **query):
     return " ".join(
-        page.extract_text() for page in PdfReader(io.BytesIO(client.get(url("pdf"), query).content)).pages
+        page.extract_text() for page in PdfReader(io.BytesIO(client.get(url("pdf"), query).getvalue())).pages
     )
 
 

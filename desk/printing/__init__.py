@@ -1,0 +1,1 @@
+"""The ranking as a PDF, with each paper's findings."""
