@@ -36,8 +36,10 @@ def papers():
     }
 
 
-def test_hotcrp_json():
-    preview = load({"rqc.json": as_json(hotcrp_json())}, accept_from="B")
+@pytest.mark.parametrize("meta", [b"5", b'"5"'])
+def test_hotcrp_json(meta):
+    content = as_json(hotcrp_json()).replace(b'"rtype": 5', b'"rtype": ' + meta)
+    preview = load({"rqc.json": content}, accept_from="B")
     assert stored() == {
         "1A": ("1", "r1@example.org", "A", 2, "Report 1A."),
         "1B": ("1", "r2@example.org", "C", None, "Report 1B."),

@@ -99,7 +99,7 @@ class Reader:
             self.bundle.relate(paper, self._person(author.get("email"), name, "", where), "author")
 
     def _review(self, item: Object, paper: str, where: str) -> None:
-        meta = item.get("rtype") in (METAREVIEW, "meta")
+        meta = as_cell(item.get("rtype"), where) in (str(METAREVIEW), "meta")
         name = html.unescape(re.sub(r"<[^<>]*>", "", as_cell(item.get("reviewer"), where)))
         reviewer = self._person(item.get("reviewer_email"), name, "area_chair" if meta else "reviewer", where)
         ordinal = as_cell(item.get("ordinal"), where)
