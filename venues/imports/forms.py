@@ -96,8 +96,8 @@ class ChoicesForm(ReadingForm):
         for place, each in enumerate(preview["disagreements"]):
             self.fields[f"disagreement_{place}"] = forms.ChoiceField(
                 choices=[
-                    ("here", f"Keep {each['here'] or 'none'}"),
-                    ("source", f"Take {each['source'] or 'none'}"),
+                    ("here", f"Keep “{each['here'] or 'none'}”"),
+                    ("source", f"Take “{each['source'] or 'none'}”"),
                 ],
                 initial="source" if each["source_taken"] else "here",
                 widget=forms.RadioSelect,

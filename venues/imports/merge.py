@@ -73,7 +73,7 @@ class Merge:
             return said
         if said == edit.source_said:
             name = f"relation:{paper.external_id}:{who}:{kind}"
-            here, source = ("removed", "listed") if said else ("added", "not listed")
+            here, source = ("absent", "present") if said else ("present", "absent")
             self.disagreements[name] = Disagreement(
                 name, "relation", who, paper.external_id, kind.replace("_", " "), here, source,
                 edit.actor, False, name in self._take_source,

@@ -10,10 +10,10 @@ from venues.bulk import chunks
 from venues.imports.changes import summary_lines, totals_of
 from venues.imports.listing import LISTED, list_additions, list_edits
 from venues.imports.plan import Plan
+from venues.imports.remarks import remarks_on
 from venues.masking import index_names, mask
 from venues.models import Review
 from venues.parsers import fields
-from venues.parsers.cells import listed
 from venues.parsers.decisions import MEANINGS
 from venues.parsers.records import ReviewRecord, Skipped
 from venues.parsers.review_form import compose, first_answer, holds_levels
@@ -93,7 +93,7 @@ def describe(plan: Plan) -> Preview:
             + sum(rating.paper not in hidden for rating in bundle.ratings),
         },
         problem=plan.problem,
-        notes=bundle.notes + _remarks(plan, reviews, hidden),
+        notes=bundle.notes + remarks_on(plan, reviews, hidden),
         fields=_fields(plan, reviews),
         levels=_levels(plan, hidden),
         levels_declared=plan.ladder.declared,
@@ -147,51 +147,6 @@ def group_skipped(rows: Iterable[Skipped]) -> list[dict[str, Any]]:
         {"reason": reason, "count": len(places), "places": places[:LISTED]}
         for reason, places in by_reason.items()
     ]
-
-
-def _remarks(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[str]:
-    remarks = []
-    if plan.left_alone:
-        remarks.append(
-            "What is stored of the papers that you have a conflict with is left alone, whatever the files "
-            "say. To update them, ask a chair without that conflict to import the files."
-        )
-    unscored = [r.record.where for r in plan.incoming if r.score is None and r.record.paper not in hidden]
-    if unscored:
-        remarks.append(
-            f"Reviews without a score: {len(unscored):,} (first: {unscored[0]}). They are kept unscored."
-        )
-    undecided = {key for key, paper in plan.bundle.papers.items() if paper.decision == ""} - hidden
-    if any(plan.papers.papers[key].decision for key in undecided):
-        remarks.append("Papers that have a decision here and none in the files keep their decision.")
-    written = Counter((review.paper, review.reviewer) for review in reviews if review.reviewer)
-    if repeats := [review for review in reviews if written[review.paper, review.reviewer] > 1]:
-        first = [
-            review.where
-            for review in repeats
-            if (review.paper, review.reviewer) == (repeats[0].paper, repeats[0].reviewer)
-        ]
-        remarks.append(
-            f"{len(repeats):,} reviews repeat a reviewer on one paper, such as {first[0]} and {first[1]}. "
-            "Each counts as an opinion. If one replaces the other, remove the earlier from the file."
-        )
-    if doubtful := plan.form.in_doubt(plan.bundle, plan.choices, plan.kept):
-        remarks.append(
-            f"Do authors see {listed(doubtful)}? Only HotCRP's JSON download says, so for now graders do "
-            "not. If authors do, add that file or choose what graders see (--text FIELD)."
-        )
-    if reviews and plan.form.score and not plan.form.shown:
-        remarks.append(
-            "No text field is shown to graders. Reviews that have a text already keep it."
-            if not plan.choices.text
-            else "No text field is shown to graders."
-        )
-    if any(plan.bundle.people[review.reviewer].anonymous for review in reviews if review.reviewer):
-        remarks.append(
-            "Without the map of anonymous reviewers, every review counts as another reviewer's. "
-            "`peerlens pull-openreview` fetches the map."
-        )
-    return remarks
 
 
 def _fields(plan: Plan, reviews: list[ReviewRecord]) -> list[dict[str, Any]]:

@@ -71,18 +71,19 @@ def _changes(preview: Preview) -> Iterator[str]:
                 " (any reviews stay)" if paper["keeps_reviews"] else ""
             )
         yield from _more(preview["possibly_withdrawn_count"])
-    for each in preview["disagreements"][:LISTED]:
-        subject = f"{each['what']} {each['key']}" + f" on paper {each['paper']}" * (
-            each["what"] == "relation"
-        )
-        here = f"{each['here'] or 'none'}, set here" + f" by {each['actor']}" * bool(each["actor"])
-        source = each["source"] or "none"
-        if each["source_taken"]:
-            yield f"Replaced the {each['field']} of {subject} ({here}) with {source}."
-        else:
-            says = "now say" if each["both_changed"] else "still say"
-            yield f"Kept the {each['field']} of {subject}: {here}. The files {says} {source}."
+    yield from map(_disagreement, preview["disagreements"][:LISTED])
     yield from _more(preview["disagreements_count"])
+
+
+def _disagreement(each: dict[str, Any]) -> str:
+    subject = f"the {each['field']} of {each['what']} {each['key']}"
+    if each["what"] == "relation":
+        subject = f"the relation of {each['key']} to paper {each['paper']} ({each['field']})"
+    here = f"{each['here'] or 'none'}, set here" + f" by {each['actor']}" * bool(each["actor"])
+    source = each["source"] or "none"
+    if each["source_taken"]:
+        return f"Replaced {subject} ({here}) with {source}."
+    return f"Kept {subject}: {here}. The files {'now' if each['both_changed'] else 'still'} say {source}."
 
 
 def _more(count: int) -> Iterator[str]:
