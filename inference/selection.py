@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,19 +11,26 @@ from django.db import models
 
 from grading.counts import count_by
 from grading.grades import usable_grades
+from inference.assessment.concerns import most_doubtful_first
 from inference.assessment.selectors import current_assessment
+from inference.assessment.verdicts import current_verdicts
 from inference.flags.selectors import text_flagged_review_ids
 from inference.pgpr.data import Floats, means
 from inference.pgpr.features import last_slot
 from inference.ranking.selectors import accept_chances
+from inference.reading.selectors import current_readings
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.models import Paper
 from venues.models.submissions import COUNTED_SCORE
 
+RANDOM_SHARE = 0.1
+OUT, ENOUGH = "out for grading", "graded enough"
+
 
 class Strategy(models.TextChoices):
-    ENTROPY = "entropy", "Those that the model is least sure of"
+    CONCERN = "concern", "Those that may be poor, and a random tenth"
+    ENTROPY = "entropy", "Those whose agreement with the decision is least certain"
     ALL = "all", "All reviews"
     FLAGGED = "flagged", "Those that a text check flagged"
     WIDEST = "widest", "Those with the widest posterior"
@@ -37,6 +44,9 @@ class Selection:
     review_ids: list[int]  # The most useful first.
     grades: dict[int, int]  # How many usable grades each has so far.
     skipped: dict[str, int]  # By reason, the reviews passed over on the way.
+    # The random draws, for `record_random_sample`: those in `review_ids`, and those that were passed over
+    # because they have their grades or are getting them.
+    sample: list[int] = field(default_factory=list)
 
 
 def select_reviews(
@@ -49,10 +59,12 @@ def select_reviews(
     out: Collection[int] = (),
     picked: Sequence[str] = (),
     seed: int = 0,
+    random_share: float = RANDOM_SHARE,
 ) -> Selection:
     """The first `count` reviews in the strategy's order, or `percent` of the viewer's, or all of them.
 
     Reviews with `enough` grades, and those `out` for grading, are skipped. Ties are broken by `seed`.
+    `concern` also skips those whose grades have settled the verdict, and draws `random_share` at random.
     """
     if strategy not in Strategy.values:
         raise UserError(
@@ -64,23 +76,62 @@ def select_reviews(
     limit = _limit(count, percent, len(rows))
     ordered = _picked(rows, picked) if strategy == Strategy.PICKED else _ordered(viewer, strategy, rows, seed)
 
+    if not 0 <= random_share <= 1:
+        raise UserError("The random share must be from 0 to 1.")
+
     grades, out = count_by(usable_grades(viewer.venue), "review_id"), set(out)
-    chosen: list[int] = []
-    skipped: Counter[str] = Counter()
-    for row in ordered:
-        if len(chosen) == limit:
-            break
-        if row.pk in out:
-            skipped["out for grading"] += 1
-        elif grades.get(row.pk, 0) >= enough:
-            skipped["graded enough"] += 1
-        elif not row.text__words:
-            skipped["without text"] += 1
-        elif row.paper__status != Paper.Status.ACTIVE and strategy != Strategy.PICKED:
-            skipped["of withdrawn or desk-rejected papers"] += 1
-        else:
-            chosen.append(row.pk)
-    return Selection(chosen, {pk: grades.get(pk, 0) for pk in chosen}, dict(skipped))
+    done = {pk for pk, given in grades.items() if given >= enough}
+    if strategy == Strategy.CONCERN:
+        # Whether the viewer's own review is picked must not tell them how it was graded.
+        undecided = [pk for pk in grades if pk not in done and viewer.sees_grades_of(pk)]
+        done |= {pk for pk, found in current_verdicts(viewer.venue, undecided).items() if not found.open}
+
+    def obstacle(row: Any) -> str:
+        if row.pk in out or row.pk in done:
+            return OUT if row.pk in out else ENOUGH
+        if not row.text__words:
+            return "without text"
+        if row.paper__status != Paper.Status.ACTIVE and strategy != Strategy.PICKED:
+            return "of withdrawn or desk-rejected papers"
+        return ""
+
+    draws: list[Any] = []
+    if strategy == Strategy.CONCERN:
+        shuffled = _ordered(viewer, Strategy.RANDOM, rows, seed)
+        draws = _until(shuffled, math.floor(limit * random_share + 0.5), obstacle)
+        drawn = {row.pk for row in draws if not obstacle(row)}
+        ordered = _spread(
+            [row for row in ordered if row.pk not in drawn],
+            [row for row in draws if row.pk in drawn],
+            limit,
+            obstacle,
+        )
+    walked = _until(ordered, limit, obstacle)
+    chosen = [row.pk for row in walked if not obstacle(row)]
+    sample = [
+        row.pk
+        for row in (walked if strategy == Strategy.RANDOM else draws)
+        if obstacle(row) in ("", OUT, ENOUGH)
+    ]
+    skipped = Counter(filter(None, map(obstacle, walked)))
+    return Selection(chosen, {pk: grades.get(pk, 0) for pk in chosen}, dict(skipped), sample)
+
+
+def _until(rows: list[Any], count: int, obstacle: Callable[[Any], str]) -> list[Any]:
+    """The first rows, as far as it takes to meet `count` that can be graded."""
+    for place, row in enumerate(rows):
+        if count == 0:
+            return rows[:place]
+        count -= not obstacle(row)
+    return rows
+
+
+def _spread(ordered: list[Any], drawn: list[Any], limit: int, obstacle: Callable[[Any], str]) -> list[Any]:
+    """The drawn rows evenly among the others, so that a batch that is stopped early has its share of them."""
+    others = _until(ordered, limit - len(drawn), obstacle)
+    places = [(n + 1) / len(part) for part in (others, drawn) for n in range(len(part))]
+    both = others + drawn
+    return [both[index] for index in np.argsort(places, kind="stable")]
 
 
 def _limit(count: int | None, percent: float | None, total: int) -> int:
@@ -104,6 +155,11 @@ def _picked(rows: list[Any], picked: Sequence[str]) -> list[Any]:
 
 
 def _ordered(viewer: Viewer, strategy: str, rows: list[Any], seed: int) -> list[Any]:
+    if strategy == Strategy.CONCERN:
+        if rows and not current_readings().filter(review__venue=viewer.venue).exists():
+            raise UserError(f"The reviews of {viewer.venue.name} have not been read yet. Assess them first.")
+        by_key = {row.pk: row for row in rows}
+        return [by_key[pk] for pk in most_doubtful_first(viewer).tolist() if pk in by_key]
     if strategy == Strategy.FLAGGED:
         flagged = text_flagged_review_ids(viewer.venue)
         rows = [row for row in rows if row.pk in flagged]

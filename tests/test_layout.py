@@ -76,7 +76,9 @@ def test_imports_run_downwards(layer):
     assert not imported_packages(layer) & set(LAYERS[: LAYERS.index(layer)])
 
 
-@pytest.mark.parametrize("model", ["inference/pgpr", "inference/bopa", "inference/reader"])
+@pytest.mark.parametrize(
+    "model", ["inference/pgpr", "inference/bopa", "inference/reader", "inference/concern"]
+)
 def test_the_models_know_nothing_of_django(model):
     assert not imported_packages(model) & {"django", "venues"}
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from inference.assessment.concerns import reading_figures
 from inference.models.attention import Flag
 from inference.reading.marking import Piece, RoleShare, mark_text, role_shares
-from inference.reading.selectors import ReaderFigures, reader_figures
+from inference.reading.selectors import ReaderFigures
 from inference.reading.sentences import sentences_of
 from venues.access import Viewer
 from venues.models import Review
@@ -29,7 +30,7 @@ def marked_review(viewer: Viewer, review: Review, flags: Iterable[Flag]) -> Mark
         for flag in flags
         if flag.review_id == review.pk and flag.state != Flag.State.DISMISSED
     ]
-    sentences, figures = sentences_of(review.text_id), reader_figures([review.pk])[review.pk]
+    sentences, figures = sentences_of(review.text_id), reading_figures(viewer, [review.pk])[review.pk]
     ends = [end for end in (figures.text_score_low, figures.text_score_high) if end is not None]
     return MarkedReview(
         mark_text(review.text.body, sentences, quotes),

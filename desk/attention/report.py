@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 
+from inference.assessment.concerns import with_concern
 from inference.assessment.figures import with_quality
 from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
@@ -15,7 +16,7 @@ from venues.models import Review
 from venues.search import paper_matches
 
 ORDERS = {
-    "concern": ("Most likely poor first", "-reading__concern"),
+    "concern": ("Most likely poor first", "-concern"),
     "quality": ("Lowest quality first", "assessment__quality"),
     "entropy": ("Model least sure first", "-assessment__entropy"),
     "length": ("Shortest first", "text__words"),
@@ -66,7 +67,7 @@ def in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> QuerySet[
     if order == "quality":
         reviews = reviews.filter(Exists(with_quality(viewer).filter(pk=OuterRef("pk"))))
     if order == "concern":
-        reviews = reviews.filter(reading__text_read=F("text__digest"))
+        reviews = with_concern(viewer, reviews)
     if field.lstrip("-").startswith("assessment"):
         # Only the latest run's figures are kept. Naming it lets the database use their index.
         reviews = reviews.filter(assessment__run=latest_run(viewer.venue, Run.Kind.ASSESSMENT))

@@ -10,12 +10,12 @@ from desk.attention.marked import marked_review
 from desk.attention.reading import reading_state, start_reading
 from grading.grades import set_exclusion, visible_grades, with_unused_because
 from grading.rubric import CRITERIA
+from inference.assessment.concerns import reading_figures
 from inference.assessment.figures import figures_by_review
 from inference.assessment.selectors import review_panel
 from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
 from inference.models.runs import Run
-from inference.reading.selectors import reader_figures
 from inference.staleness import latest_stale_reason
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -97,7 +97,7 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request, report.with_flags(viewer, report.in_order(viewer, reviews, query.get("order", "")))
     )
     figures = figures_by_review(viewer, [review.pk for review in page])
-    read = reader_figures([review.pk for review in page])
+    read = reading_figures(viewer, [review.pk for review in page])
     context = {
         "page": page,
         "rows": [

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from grading.counts import count_by, countable_grades
 from grading.rubric import CRITERIA
+from inference.assessment.concerns import grading_order, reading_figures
 from inference.assessment.figures import ReviewFigures, figures_by_review
 from inference.flags.selectors import flags_by_review
 from inference.ranking.reviews import review_ranking_for
 from inference.ranking.selectors import ranking_for
-from inference.reading.selectors import reader_figures
 from venues.access import Viewer
 from venues.bulk import chunks
 from venues.models.submissions import SCORE_COUNTS
@@ -23,7 +23,7 @@ def reviews_table(viewer: Viewer) -> Table:
     columns = ["review_id", "paper_id", "score", *MODEL_FIGURES, "quality", "quality_sd", "n_grades", "flags"]
     columns += ["quality_lo", "quality_hi", "text_quality", *(f"quality_{key}" for key in CRITERIA)]
     columns += ["concern", "text_score", "not_read"]
-    columns += ["p_accept_without", "set_aside"]
+    columns += ["p_accept_without", "set_aside", "grading_order"]
     return Table(columns, _review_rows(viewer))
 
 
@@ -41,11 +41,11 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
     flags, n_grades = flags_by_review(viewer), count_by(countable_grades(viewer), "review_id")
     scale = viewer.venue.scale if viewer.venue.cut is not None else None
     reviews = viewer.reviews().order_by("pk").values_list("pk", "external_id", "paper__external_id", "score")
-    chance_without = _chances_without(viewer)
+    chance_without, order = _chances_without(viewer), grading_order(viewer)
     set_aside = dict(viewer.reviews().exclude(set_aside_at=None).values_list("pk", "set_aside_reason"))
     for chunk in chunks(reviews):
         assessed = figures_by_review(viewer, [pk for pk, *_ in chunk])
-        read = reader_figures([pk for pk, *_ in chunk])
+        read = reading_figures(viewer, [pk for pk, *_ in chunk])
         for pk, review, paper, score in chunk:
             figures = assessed.get(pk, ReviewFigures())
             quality = [getattr(figures, name) for name in QUALITY_FIGURES]
@@ -65,6 +65,7 @@ def _review_rows(viewer: Viewer) -> Iterator[list[Cell]]:
                 read[pk].not_read,
                 chance_without.get(pk),
                 set_aside.get(pk, ""),
+                order.get(pk),
             ]
 
 

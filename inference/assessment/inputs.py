@@ -8,6 +8,7 @@ import numpy as np
 from inference.assessment.encoding import with_vectors
 from inference.assessment.loading import LoadedVenue, load_venue
 from inference.assessment.options import Options
+from inference.concern.standards import Standards
 from inference.models.assessment import ModelFile
 from inference.pgpr.data import Edition
 from inference.pgpr.model import Learner, Model
@@ -42,6 +43,14 @@ class FitInputs:
     def earlier(self) -> list[Edition]:
         found = zip(self.history, self.earlier_quality, strict=True)
         return [replace(loaded.edition, p_ignores=quality.graders.p_ignores) for loaded, quality in found]
+
+    @cached_property
+    def standards(self) -> Standards:
+        """Those that the saved model brings, or else the shipped reader's."""
+        try:
+            return Standards.from_arrays(self.start.standards) if self.start.standards else Standards()
+        except (KeyError, TypeError, ValueError) as error:
+            raise UserError("The standards in the saved model are damaged.") from error
 
     def learner(self) -> Learner:
         return Learner(self.edition, self.earlier, self.start.model)

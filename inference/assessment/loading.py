@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import F
+from django.db.models import Case, F, Q, TextField, Value, When
 
 from grading.grades import usable_grades
 from grading.rubric import CRITERIA, overall
@@ -12,7 +12,7 @@ from inference.pgpr.data import Edition, Floats, Gold, Grades, Ints
 from inference.pgpr.provenance import PaperHashes, paper_hashes
 from inference.pgpr.text import counts
 from jobs.errors import UserError
-from venues.bulk import chunks
+from venues.bulk import CHUNK_SIZE, chunks
 from venues.models import Paper, Review, Venue
 from venues.models.submissions import COUNTED_SCORE
 
@@ -46,18 +46,20 @@ class _Row(NamedTuple):
 def load_venue(venue: Venue) -> LoadedVenue:
     """Rows are ordered by the venue's own ids, so that the order of an import changes no result."""
     scale = venue.scale
-    fields: list[Any] = [
-        "paper__external_id",
-        "external_id",
-        "pk",
-        COUNTED_SCORE,
-        "confidence",
-        "text__digest",
+    # Each text is counted and let go, since a large venue's would not all fit in memory. Those that the last
+    # run counted are not fetched at all.
+    counted = Q(assessment__text_read=F("text__digest"), assessment__text_counts__gt="")
+    fields: list[Any] = ["paper__external_id", "external_id", "pk", COUNTED_SCORE, "confidence"]
+    fields += ["text__digest", "paper__status", "paper__outcome"]
+    fields += [
+        Case(When(counted, then="assessment__text_counts")),
+        Case(When(counted, then=Value("")), default="text__body", output_field=TextField()),
     ]
-    fields += ["paper__status", "paper__outcome", "text__body"]
     reviews = Review.objects.filter(venue=venue, removed=False).values_list(*fields)
-    # Each text is counted and let go: a large venue's texts would not all fit in memory.
-    rows = sorted(_Row._make([*row, counts(body)]) for *row, body in reviews.iterator())
+    rows = sorted(
+        _Row._make([*row, tuple(map(int, kept.split())) if kept else counts(body)])
+        for *row, kept, body in reviews.iterator()
+    )
     if not rows:
         raise UserError(f"{venue.name} has no reviews yet. Import them first.")
     _, first_rows, paper = np.unique([row.paper for row in rows], return_index=True, return_inverse=True)
@@ -86,6 +88,8 @@ def load_venue(venue: Venue) -> LoadedVenue:
 def load_grades(venue: Venue, review_ids: Ints) -> tuple[Grades, Ints]:
     """The usable grades of these reviews, and the key of each grader."""
     found = usable_grades(venue).values_list("review_id", "grader_id", "overall", *CRITERIA)
+    if len(review_ids) <= CHUNK_SIZE:
+        found = found.filter(review_id__in=review_ids.tolist())
     blocks = [np.array(block, np.float64) for block in chunks(found.iterator())]
     table = np.concatenate([np.zeros((0, 3 + len(CRITERIA))), *blocks])
     table = table[np.isin(table[:, 0], review_ids)]
@@ -110,7 +114,7 @@ def load_gold(venue: Venue, grader_ids: Ints) -> Gold | None:
     rows = sorted(
         (review, known, grader, overall(answers["ratings"]))
         for review, known, grader, answers in answered
-        if grader in counted and answers["attention_passed"] is not False
+        if grader in counted and answers and answers["attention_passed"] is not False
     )
     if not rows:
         return None

@@ -1,5 +1,6 @@
 """An assessment in words and pictures, for pages, jobs and the command line alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.utils.text import get_text_list
 from grading.rubric import CRITERIA
 from inference.assessment.figures import ReviewFigures, figures_by_review, with_quality
 from inference.assessment.plots import RANGES, Axis, bin_counts, histogram
+from inference.assessment.poor_share import poor_share
 from inference.models.assessment import ReviewAssessment
 from inference.models.runs import Run
 from inference.pgpr.data import MIDDLE_GRADE
@@ -80,6 +82,31 @@ def gold_note(run: Run) -> str:
     )
 
 
+def standards_note(run: Run) -> str:
+    """Which model gives the prior of `concern`, and why. Empty for a run of release 1.0.0."""
+    if not (found := run.diagnostics.get("concern")):
+        return ""
+    if found["adapted"]:
+        note = (
+            "Concern follows standards that were learned from graders and chairs. On held-out papers, "
+            "these predicted their judgements better than the model that they started from."
+        )
+    elif found["learned_from"]:
+        note = "Concern follows the standards that the saved model brought."
+    elif found["examples"]:
+        return (
+            "Concern starts from the reader as it was shipped. Nothing that was learned from graders and "
+            "chairs was clearly better on held-out papers."
+        )
+    else:
+        return (
+            "Concern starts from the reader as it was shipped. It learns this venue's standards from graders "
+            "who agree with each other, and from findings that chairs confirm or dismiss."
+        )
+    signs = found["marked_down"]
+    return f"{note} It rises with {get_text_list(signs, 'and')}." if signs else note
+
+
 def overview(viewer: Viewer, run: Run) -> dict[str, Any]:
     """The run's stored totals, less what this viewer may not see, and the reviews at its extremes."""
     rows = ReviewAssessment.objects.filter(run=run).select_related("review__paper")
@@ -98,6 +125,8 @@ def overview(viewer: Viewer, run: Run) -> dict[str, Any]:
         "reviews": run.diagnostics["reviews"] - ReviewAssessment.objects.filter(conflicted).count(),
         "histograms": histograms,
         "gold_note": gold_note(run),
+        "standards": standards_note(run),
+        "poor_share": poor_share(viewer),
         "least_sure": shown.filter(entropy__isnull=False).order_by("-entropy")[:LISTED],
         "lowest_graded": [(row, figures[row.pk], _quality_plot(figures[row.pk])) for row in graded],
         "lowest_estimated": estimated.filter(text_read=F("review__text__digest")).order_by("text_quality")[
@@ -116,6 +145,9 @@ class ReviewPanel:
     causes: list[dict[str, Any]]
     sentences: list[dict[str, Any]]
     stale: str = ""
+    faults: Sequence[
+        tuple[str, float, float]
+    ] = ()  # A criterion's chance of a fault before and after the grades.
 
 
 def review_panel(review: Review, viewer: Viewer | None = None) -> ReviewPanel | None:
@@ -141,9 +173,10 @@ def review_panel(review: Review, viewer: Viewer | None = None) -> ReviewPanel | 
     ]
     spans = row.sentences if row.text_read == review.text.digest else []
     sentences = [{"text": review.text.body[start:end], "effect": effect} for start, end, effect in spans]
-    return ReviewPanel(
-        figures, _quality_plot(figures), criteria, causes, sentences, figures.stale or stale_reason(row.run)
-    )
+    chances = [int(word) / 100 for word in row.fault_chances.split()] if figures.quality is not None else []
+    faults = zip(map(str.capitalize, CRITERIA), chances, chances[len(CRITERIA) :], strict=False)
+    stale = figures.stale or stale_reason(row.run)
+    return ReviewPanel(figures, _quality_plot(figures), criteria, causes, sentences, stale, list(faults))
 
 
 def _quality_plot(row: ReviewFigures) -> dict[str, float] | None:

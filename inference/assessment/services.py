@@ -9,6 +9,8 @@ from django.utils import timezone
 from threadpoolctl import threadpool_limits
 
 from inference.assessment import storing
+from inference.assessment.concern_fit import fit_concerns
+from inference.assessment.concern_inputs import has_lessons
 from inference.assessment.encoding import encode_texts, unencoded_texts
 from inference.assessment.inputs import FitInputs, gather_inputs, history_venues
 from inference.assessment.model_files import keep_model_file
@@ -47,8 +49,10 @@ def assess(
 
 
 def read_first(venue: Venue, options: Options, progress: Progress = silent) -> None:
-    history_venues(venue, options)  # a mistake in them should not have to wait for the reading
-    read_venue(venue, encoder=False if options.full_encoder == NO_ENCODER else None, progress=progress)
+    """The venue, and those of its history that have grades or verdicts to teach."""
+    history = history_venues(venue, options)  # a mistake in them should not have to wait for the reading
+    for each in (venue, *filter(has_lessons, history)):
+        read_venue(each, encoder=False if options.full_encoder == NO_ENCODER else None, progress=progress)
 
 
 # The matrices here are small, and more threads only wait for each other.
@@ -70,6 +74,7 @@ def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_
     conformity = learner.with_grades(edition.grades, quality.graders.p_ignores, progress)
     agreement = measure_agreement(edition.grades, edition.counts[:, 0], seed)
     text_model = _text_quality(inputs, quality.overall.mean, learner.model)
+    concerns = fit_concerns(inputs, quality.graders, progress)
     results = storing.Results(
         p_agrees=np.where(edition.side == 0, np.nan, learner.before_grades()),
         conformity=conformity,
@@ -77,6 +82,7 @@ def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_
         grades_carry_signal=agreement.signal is not False,
         text_quality=text_model.predict(edition, learner.model.projection) if text_model else None,
         explanation=explain(learner),
+        concerns=concerns,
     )
     diagnostics = {
         "reviews": len(edition),
@@ -91,6 +97,7 @@ def assess_now(venue: Venue, options: Options, progress: Progress = silent, job_
         "relevance": conformity.relevance,
         "earlier_grades": sum(len(earlier.edition.grades) for earlier in inputs.history),
         "gold": quality.gold and quality.gold.summary(),
+        "concern": concerns.summary(),
         "priors": asdict(conformity.priors),
         "agreement": asdict(agreement),
         "text_quality": text_model and text_model.verdict(),
@@ -135,6 +142,7 @@ def save_model(venue: Venue, progress: Progress = silent) -> ModelFile:
     """Train on the latest assessment's history and on this venue's own decisions and grades."""
     run = current_assessment(venue)
     options = Options.from_json(run.settings)
+    read_first(venue, options, progress)
     progress("Training the model to save")
     inputs = gather_inputs(venue, options, run.diagnostics["encoder"])
     venues = [inputs.own, *inputs.history]
@@ -144,7 +152,9 @@ def save_model(venue: Venue, progress: Progress = silent) -> ModelFile:
     decided = [Source(v.venue.slug, v.marks) for v in venues if np.isfinite(v.edition.labels).any()]
     text_model = _text_quality(inputs, quality.overall.mean, model)
     encoder = inputs.encoder if model.projection else NO_ENCODER
-    trained = TrainedModel(model, encoder, inputs.start.sources + decided, text_model)
+    standards = fit_concerns(inputs, quality.graders, progress).learned.standards
+    arrays = standards.to_arrays() if standards.reviews else {}
+    trained = TrainedModel(model, encoder, inputs.start.sources + decided, text_model, arrays)
     with transaction.atomic():
         venue.model_files.filter(trained_here=True).delete()
         return keep_model_file(venue, f"{venue.slug}.safetensors", trained.to_bytes(), trained_here=True)

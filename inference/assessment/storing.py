@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 from django.db import connection, transaction
 from django.utils import timezone
+from scipy.special import logit
 
 from grading.rubric import CRITERIA
+from inference.assessment.concern_fit import Concerns
 from inference.assessment.loading import LoadedVenue
+from inference.concern.faults import SUREST_CONCERN
 from inference.models.assessment import GraderAssessment, ReviewAssessment
 from inference.models.runs import STORING, Run
-from inference.pgpr.data import Floats
+from inference.pgpr.data import Floats, Mask
 from inference.pgpr.explain import Explanation
 from inference.pgpr.model import Conformity, entropy
 from inference.pgpr.quality import GraderTraits, Quality, ReviewQuality
@@ -33,6 +36,7 @@ class Results:
     grades_carry_signal: bool
     text_quality: Floats | None
     explanation: Explanation
+    concerns: Concerns | None = None
 
 
 def store(run: Run, loaded: LoadedVenue, results: Results) -> None:
@@ -101,7 +105,7 @@ def _review_columns(loaded: LoadedVenue, results: Results) -> dict[str, list[Any
 
     return {
         "review": loaded.review_ids.tolist(),
-        **{name: np.where(np.isnan(values), None, values).tolist() for name, values in figures.items()},  # type: ignore[call-overload]
+        **{name: _where(np.isfinite(values), values) for name, values in figures.items()},
         "n_grades": n_grades.tolist(),
         "weak": (overall.weak & results.grades_carry_signal).tolist(),
         "criteria": ["{" + row + "}" for row in _joined(summaries, ",", len(edition))],
@@ -109,7 +113,40 @@ def _review_columns(loaded: LoadedVenue, results: Results) -> dict[str, list[Any
         "causes": _causes(explanation.causes),
         "sentences": [sentences(index) for index in range(len(edition))],
         "text_read": loaded.digests,
+        "text_counts": _as_words(edition.counts),
+        **(_concern_columns(results.concerns) if results.concerns else {}),
     }
+
+
+def _concern_columns(concerns: Concerns) -> dict[str, list[Any]]:
+    judged, prior, concern = concerns.judged, concerns.prior, concerns.concern
+    evidence, graded, reader = judged.evidence, judged.tally.graded, judged.opinion.prior
+    factor = np.exp(
+        logit(concern.clip(1e-9, 1 - 1e-9)) - logit(reader.clip(1 - SUREST_CONCERN, SUREST_CONCERN))
+    )
+    faults = np.hstack(
+        [prior[:, None] * evidence.criteria_before, concern[:, None] * evidence.criteria_after]
+    )
+    chances = np.full(len(prior), "", object)
+    chances[graded] = _as_words(100 * faults[graded])
+    return {
+        "concern_factor": _where(concern != reader, factor),
+        "concern_prior": prior.tolist(),
+        "grade_evidence": _where(graded, evidence.log_ratio),
+        "fault_chances": chances.tolist(),
+        "reader_kinds": _where(np.isfinite(judged.opinion.concern), judged.kinds),
+        "low_criteria": (graded * (judged.tally.low @ 2 ** np.arange(len(CRITERIA)))).tolist(),
+    }
+
+
+def _where(known: Mask, values: np.ndarray) -> list[Any]:
+    """With None for the others."""
+    return np.where(known, values, np.array(None)).tolist()
+
+
+def _as_words(rows: Floats) -> list[str]:
+    pattern = " ".join(["%d"] * rows.shape[1])
+    return [pattern % tuple(row) for row in np.rint(rows).astype(np.int64).tolist()]
 
 
 # The JSON is written by hand. Built as dictionaries and encoded, it takes longer than the whole fit.

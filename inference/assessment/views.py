@@ -11,6 +11,7 @@ from grading.models import Grader
 from inference.assessment import jobs, selectors
 from inference.assessment.forms import AssessForm
 from inference.assessment.plots import Axis
+from inference.assessment.reader_agreement import reader_agreement
 from inference.models.runs import Run
 from inference.pgpr.data import Z_90
 from inference.runs import latest_run
@@ -28,6 +29,7 @@ GRADER_ORDERS = {
     "id": ("By id", F("external_id").asc()),
 }
 BIAS_AXIS = Axis(-1.5, 1.5)
+SHARE_AXIS = Axis(0, 1)
 
 
 @for_chairs
@@ -67,6 +69,19 @@ def graders(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if run := latest_run(viewer.venue, Run.Kind.ASSESSMENT):
         context |= _about(run)
     return render(request, "assessment/graders.html", context)
+
+
+@for_chairs
+def reader(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    rows = []
+    for row in reader_agreement(viewer):
+        shares = row.graders_agreed, row.low_without, row.reader_found, row.chairs_confirmed
+        if any(shares):
+            rows.append((row, [(s, s and SHARE_AXIS.interval(s.share, s.low, s.high, 0.5)) for s in shares]))
+    context: dict[str, Any] = {"rows": rows}
+    if run := latest_run(viewer.venue, Run.Kind.ASSESSMENT):
+        context |= _about(run) | {"standards": selectors.standards_note(run)}
+    return render(request, "assessment/reader.html", context)
 
 
 @for_chairs

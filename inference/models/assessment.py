@@ -36,9 +36,30 @@ class ReviewAssessment(models.Model):
         default=list, help_text="[start, end, effect] within the text that was read."
     )
     text_read = models.CharField(max_length=32, help_text="That text's digest.")
+    text_counts = models.CharField(max_length=50, blank=True, help_text="Kept for the next run.")
+
+    # Read these through `inference.assessment.concerns`. All are empty in a run of release 1.0.0.
+    concern_factor = models.FloatField(null=True, help_text="On the reader's odds. Empty if they stand.")
+    concern_prior = models.FloatField(null=True, help_text="The concern before its own grades.")
+    grade_evidence = models.FloatField(
+        null=True, help_text="That it is poor, in log-odds. Empty if ungraded."
+    )
+    fault_chances = models.CharField(
+        max_length=64, blank=True, help_text="For each criterion in percent: before the grades, then after."
+    )
+    reader_kinds = models.PositiveIntegerField(null=True, help_text="A bit for each kind. Empty if not read.")
+    low_criteria = models.PositiveIntegerField(
+        default=0, help_text="A bit for each that graders put below 2.5."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["run", name]) for name in ("entropy", "quality", "text_quality")]
+
+
+class SampledReview(models.Model):
+    """A review that was drawn at random for grading. Keys are in the order of the draws."""
+
+    review = models.OneToOneField(Review, models.CASCADE, related_name="+")
 
 
 class GraderAssessment(models.Model):

@@ -1,7 +1,7 @@
 """A trained model as one safetensors file: numbers and a JSON description, no code and no review text."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ class TrainedModel:
     encoder: str
     sources: list[Source]
     text_quality: TextQuality | None = None
+    standards: dict[str, np.ndarray] = field(default_factory=dict)  # The arrays of `concern.standards`.
 
     def for_encoder(self, encoder: str) -> "TrainedModel":
         """What was learned from one encoder's vectors means nothing to another's, and is dropped."""
@@ -44,6 +45,7 @@ class TrainedModel:
     def to_bytes(self) -> bytes:
         arrays = {f"weights.{name}": tensor.numpy() for name, tensor in self.model.weights.items()}
         arrays |= {f"source.{index}": source.marks for index, source in enumerate(self.sources)}
+        arrays |= {f"standards.{name}": array for name, array in self.standards.items()}
         arrays["relevance"] = self.model.relevance
         about: dict[str, Any] = {
             "format": FORMAT,
@@ -100,4 +102,5 @@ def _parse(arrays: dict[str, np.ndarray]) -> TrainedModel:
         if belief.min() < 0 or not np.isclose(belief.sum(), 1) or not 0 <= about["graded_papers"] < 1e9:
             raise ValueError("relevance")
         model = replace(model, graded_papers=about["graded_papers"], relevance=belief)
-    return TrainedModel(model, str(about["encoder"]), sources, text_quality)
+    standards = {name.split(".")[1]: arrays[name] for name in sorted(arrays) if name.startswith("standards.")}
+    return TrainedModel(model, str(about["encoder"]), sources, text_quality, standards)

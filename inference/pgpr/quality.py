@@ -71,6 +71,11 @@ class GraderTraits:
     reliability_sd: Floats
     p_ignores: Floats
 
+    @classmethod
+    def of_strangers(cls, count: int) -> "GraderTraits":
+        """What the priors expect of graders whose grades have not been looked at."""
+        return cls(*np.array([0, 0.3, 4.2, 3, 0.15])[:, None].repeat(count, axis=1))
+
 
 @dataclass(frozen=True)
 class Quality:

@@ -14,7 +14,7 @@ from venues.models import Venue
 
 
 class ReaderFigures(NamedTuple):
-    """From the text alone: no grade moves them."""
+    """From the text alone. To show them, use `assessment.concerns.reading_figures`, which adds the grades."""
 
     concern: float | None = None
     text_score: float | None = None

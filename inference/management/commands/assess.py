@@ -6,10 +6,12 @@ from django.core.management.base import CommandParser
 from inference.assessment import selectors
 from inference.assessment.model_files import check_size, keep_model_file
 from inference.assessment.options import DEFAULT_ENCODER, Options
+from inference.assessment.poor_share import poor_share
 from inference.editions import earlier_editions
 from inference.models.runs import Run
 from jobs.commands import PeerlensCommand, positive_int
 from jobs.errors import UserError
+from venues.access import Viewer
 from venues.models import Venue
 from venues.services import get_venue
 
@@ -86,6 +88,10 @@ class Command(PeerlensCommand):
                 f"Quality from text: RMSE {text['rmse']:.2f} against {text['constant_rmse']:.2f} "
                 f"for a constant, so ungraded reviews get {'an' if text['useful'] else 'no'} estimate."
             )
+        if found["grades"] or found["concern"]["learned_from"]:
+            self.say(selectors.standards_note(run))
+        if share := poor_share(Viewer.operator(run.venue)):
+            self.say(str(share))
         for warning in selectors.warnings(run):
             self.warn(warning)
 

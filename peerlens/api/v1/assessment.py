@@ -10,6 +10,8 @@ from inference.assessment import jobs, selectors
 from inference.assessment.forms import ENCODERS, AssessForm
 from inference.assessment.model_files import check_size, keep_model_file
 from inference.assessment.options import MAX_SEED
+from inference.assessment.poor_share import poor_share
+from inference.assessment.reader_agreement import reader_agreement
 from inference.evaluation import jobs as evaluation_jobs
 from inference.evaluation.selectors import latest_evaluation, one_sided_warning
 from inference.models.assessment import ModelFile
@@ -28,11 +30,39 @@ from venues.access import Viewer
 from venues.downloads import attachment
 
 
+class PoorShareSerializer(serializers.Serializer):
+    share = serializers.FloatField()
+    low = serializers.FloatField(help_text="With `high`, a 90% interval.")
+    high = serializers.FloatField()
+    seen = serializers.FloatField(allow_null=True, help_text="The share of the poor reviews that are graded.")
+    sample = serializers.IntegerField(help_text="How many reviews it rests on.")
+
+
+class ProportionSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+    total = serializers.IntegerField()
+    low = serializers.FloatField(help_text="With `high`, a 90% interval of the share.")
+    high = serializers.FloatField()
+
+
+class KindAgreementSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    graders_agreed = ProportionSerializer(allow_null=True, help_text="Of graded reviews with such a finding.")
+    low_without = ProportionSerializer(allow_null=True, help_text="The same of those without one.")
+    reader_found = ProportionSerializer(
+        allow_null=True, help_text="Of those that graders marked down for it."
+    )
+    chairs_confirmed = ProportionSerializer(allow_null=True, help_text="Of the findings that were acted on.")
+
+
 class AssessmentSerializer(serializers.Serializer):
     run = RunSerializer()
     summary = serializers.CharField()
     stale = serializers.CharField(help_text="Why it no longer reflects the venue. Empty if it does.")
     warnings = texts()
+    standards = serializers.CharField(help_text="Whether `concern` follows standards learned at this venue.")
+    poor_share = PoorShareSerializer(allow_null=True, help_text="Null until a random sample is graded.")
+    reader_agreement = KindAgreementSerializer(many=True)
 
 
 class NewAssessment(Input):
@@ -59,8 +89,14 @@ def get_assessment(viewer: Viewer) -> dict[str, Any]:
         "summary": selectors.summary(run),
         "stale": stale_reason(run),
         "warnings": selectors.warnings(run),
+        "standards": selectors.standards_note(run),
     }
-    return {"run": run, **notes}
+    return {
+        "run": run,
+        "poor_share": poor_share(viewer),
+        "reader_agreement": reader_agreement(viewer),
+        **notes,
+    }
 
 
 @operation(CHAIRS, JobSerializer, takes=NewAssessment, status=202)

@@ -9,12 +9,13 @@ from rest_framework import serializers
 
 from desk.attention import actions, report
 from desk.attention.jobs import bring_flags_up_to_date
+from inference.assessment.concerns import grading_order, reading_figures
 from inference.assessment.figures import ReviewFigures, figures_by_review
 from inference.models.assessment import ReviewAssessment
 from inference.models.attention import RevisionRequest
 from inference.models.runs import Run
 from inference.reader.results import ROLES
-from inference.reading.selectors import ReaderFigures, reader_figures
+from inference.reading.selectors import ReaderFigures
 from inference.reading.sentences import sentences_of
 from jobs.errors import UserError
 from peerlens.api.bodies import page_of
@@ -43,7 +44,10 @@ class FiguresSerializer(serializers.ModelSerializer):
 
 
 class ReaderFiguresSerializer(serializers.Serializer):
-    concern = serializers.FloatField(allow_null=True, help_text="The chance that it needs a revision.")
+    concern = serializers.FloatField(
+        allow_null=True,
+        help_text="The chance that it is poor, from its text and, unless it is your own, its grades.",
+    )
     text_score = serializers.FloatField(allow_null=True, help_text="The score that its text suggests.")
     text_score_low = serializers.FloatField(allow_null=True)
     text_score_high = serializers.FloatField(allow_null=True)
@@ -63,22 +67,30 @@ class ReviewSerializer(serializers.ModelSerializer):
     flags = serializers.SerializerMethodField()
     reading = serializers.SerializerMethodField()
     figures = serializers.SerializerMethodField()
+    grading_order = serializers.SerializerMethodField(help_text="1 goes first. Null on your own review.")
 
     class Meta:
         model = Review
         fields = ["id", "review_id", "paper_id", "score", "confidence", "words", "flags", "figures"]
-        fields += ["reading", "set_aside_at", "set_aside_by", "set_aside_reason"]
+        fields += ["reading", "grading_order", "set_aside_at", "set_aside_by", "set_aside_reason"]
 
     def get_flags(self, review: Review) -> list[str]:
         return list(dict.fromkeys(flag.kind for flag in review.flags.all()))
 
     @cached_property
     def read(self) -> dict[int, ReaderFigures]:
-        return reader_figures([review.pk for review in page_of(self)])
+        return reading_figures(self.context["viewer"], [review.pk for review in page_of(self)])
 
     @extend_schema_field(ReaderFiguresSerializer)
     def get_reading(self, review: Review) -> Mapping[str, Any]:
         return self.read[review.pk]._asdict()
+
+    @cached_property
+    def order(self) -> dict[int, int]:
+        return grading_order(self.context["viewer"])
+
+    def get_grading_order(self, review: Review) -> int | None:
+        return self.order.get(review.pk)
 
     @cached_property
     def assessed(self) -> dict[int, ReviewFigures]:
