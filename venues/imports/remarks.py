@@ -22,7 +22,7 @@ def remarks_on(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> lis
     undecided = {key for key, paper in plan.bundle.papers.items() if paper.decision == ""} - hidden
     if any(plan.papers.papers[key].decision for key in undecided):
         remarks.append("Papers that have a decision here and none in the files keep their decision.")
-    places = defaultdict(list)
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
     for review in reviews:
         places[review.paper, review.reviewer].append(review.where)
     if repeats := [where for (_, reviewer), where in places.items() if reviewer and len(where) > 1]:
