@@ -38,7 +38,7 @@ CRITERIA = {
     "literature", "experiments", "methodology", "improvements", "improvement", "requested", "changes",
     "broader", "theoretical",
 }  # fmt: skip
-LABEL = re.compile(r"\s*(?:\[([^\]]+)\]|([^:.?(]+)[:.?(])")
+LABEL = re.compile(r"\s{0,20}(?:\[([^\]]+)\]|([^:.?(]+)[:.?(])")
 SEEN_BY_AUTHORS = re.compile(r"\b(visible|shown|sent|shared) (to|with) (the )?authors?\b", re.IGNORECASE)
 ON_READERS = re.compile(
     r"visib|withh[eo]ld|kept|\bseen?\b|shown|shared|disclos|reveal|anonym|admin", re.IGNORECASE

@@ -11,6 +11,7 @@ from grading.grades import usable_grades
 from tests.support.browser import PHONE, assert_accessible, finish_job, open_link
 from tests.support.factories import run_jobs, viewer_of
 from tests.support.peers import grade_all, links_in, make_committee
+from venues.outbox.sending import send_due_mail
 from venues.signin import account_for, make_link
 
 
@@ -72,7 +73,7 @@ def test_on_a_phone(committee, new_page, mailoutbox):
     batches.stop(chair, batch)
     feedback.release_feedback(chair, "Thank you.")
     feedback.mail_feedback(committee.venue)
-    run_jobs()
+    send_due_mail()
     page.goto(last_link_to(member, mailoutbox))
     expect(page.get_by_role("img", name="You: 3.")).to_have_count(9)
     assert_accessible(page)
