@@ -27,7 +27,7 @@ MENU = {
         "Audit log": "desk:audit",
         "Settings": "desk:settings",
     },
-    "Yours": {"To grade": "peers:queue", "Feedback": "peers:feedback"},
+    "Yours": {"Check a draft": "advice:draft", "To grade": "peers:queue", "Feedback": "peers:feedback"},
 }
 
 

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from peerlens.api.operations import Operation, resource
 from peerlens.api.v1 import (
     account,
+    advice,
     assessment,
     batches,
     committee,
@@ -112,6 +113,7 @@ of_a_venue: list[URLPattern | URLResolver] = [
     route(
         "feedback-release/", "release", get=committee.get_feedback_release, post=committee.release_feedback
     ),
+    route("draft-checks/", "check-draft", post=advice.check_draft),
     route("tasks/", "tasks", get=queue.list_tasks),
     route("tasks/<int:pk>/", "task", get=queue.get_task),
     route("tasks/<int:pk>/grade/", "task-grade", put=queue.grade_task),
