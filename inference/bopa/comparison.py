@@ -7,7 +7,7 @@ Papers that tie for the mean score's last slots share them, so its counts need n
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binomtest
+import scipy  # its modules load on first use, which spares every command half a second
 
 from inference.bopa.standings import Standings, expected_wrong
 from inference.metrics import auc, calibration_bins, calibration_error, clears_cut
@@ -103,13 +103,16 @@ def compare(
 def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:
     """The exact two-sided p-value."""
     only_first, differing = int((first_right & ~second_right).sum()), int((first_right != second_right).sum())
-    return float(binomtest(only_first, differing).pvalue) if differing else 1.0
+    return float(scipy.stats.binomtest(only_first, differing).pvalue) if differing else 1.0
 
 
 def calibration(p_accept: np.ndarray, accepted: np.ndarray) -> list[CalibrationBin]:
     return [
         CalibrationBin(
-            n, predicted, observed, *binomtest(round(observed * n), n).proportion_ci(method="wilson")
+            n,
+            predicted,
+            observed,
+            *scipy.stats.binomtest(round(observed * n), n).proportion_ci(method="wilson"),
         )
         for predicted, observed, n in calibration_bins(p_accept, accepted)
     ]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+import scipy  # its modules load on first use, which spares every command half a second
 from scipy.special import expit
 
 from inference.bopa.scores import ANONYMOUS, Scores
@@ -61,7 +61,9 @@ def learn_committee(years: Sequence[Year]) -> Committee:
         value = np.sum(np.logaddexp(0, logit) - accepted * logit) + prior @ parameters / 2
         return value, design.T @ (expit(logit) - accepted) + prior
 
-    return Committee(minimize(loss, np.zeros(design.shape[1]), jac=True).x[:2], features[:, 2].mean())
+    return Committee(
+        scipy.optimize.minimize(loss, np.zeros(design.shape[1]), jac=True).x[:2], features[:, 2].mean()
+    )
 
 
 def p_decision(features: np.ndarray, committee: Committee, slots: int) -> np.ndarray:
@@ -71,7 +73,7 @@ def p_decision(features: np.ndarray, committee: Committee, slots: int) -> np.nda
     # A coarser scale hides more of what the committee knows. The factor is MacKay's (1992) for a noisy logit.
     hidden = committee.weights[0] ** 2 * max(features[:, 2].mean() - committee.rounding, 0)
     logit = features[:, :2] @ committee.weights / np.sqrt(1 + np.pi / 8 * hidden)
-    shift = brentq(
+    shift = scipy.optimize.brentq(
         lambda by: expit(logit + by).sum() - slots, -logit.max() - 30, -logit.min() + 30, xtol=1e-9
     )
     return expit(logit + shift)
