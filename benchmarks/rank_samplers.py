@@ -1,7 +1,7 @@
 """Effective samples per CPU second at KDD 2015's size, on a simulated venue.
 
-python -m benchmarks.rank_samplers bopa          beside the paper's Algorithm 1
-python -m benchmarks.rank_samplers calibrated    beside the same model in NumPyro (pip install numpyro)
+python -m benchmarks.rank_samplers bopa              beside the paper's Algorithm 1
+python -m benchmarks.rank_samplers calibrated [N]    beside N chains of it in NumPyro (pip install numpyro)
 """
 
 import sys
@@ -82,7 +82,7 @@ def numpyro_model(data: probit.Ratings) -> None:
     numpyro.factor("scores", jnp.log(jnp.abs(ndtr(flip * high) - ndtr(flip * low)) + 1e-300))
 
 
-def beside_numpyro() -> None:
+def beside_numpyro(chains: int = CHAINS) -> None:
     import jax
     from numpyro.infer import MCMC, NUTS
 
@@ -94,22 +94,22 @@ def beside_numpyro() -> None:
         posterior = calibrated(SCORES, Plan())
         return np.dstack([posterior.ranks, *(posterior.shared[name] for name in names)])
 
+    def one_chain(key: Any) -> dict[str, Any]:
+        mcmc = MCMC(NUTS(lambda: numpyro_model(data)), num_warmup=500, num_samples=1000, progress_bar=False)
+        mcmc.run(key)
+        return mcmc.get_samples()
+
+    keys, start = jax.random.split(jax.random.key(0), chains), time.process_time()
+    compiled = jax.jit(one_chain).lower(keys[0]).compile()
+    print(f"NumPyro compiles in {time.process_time() - start:.1f} CPU s, which no figure below counts")
+
     def theirs() -> np.ndarray:
-        kernel = NUTS(lambda: numpyro_model(data))
-        mcmc = MCMC(
-            kernel,
-            num_warmup=500,
-            num_samples=1000,
-            num_chains=CHAINS,
-            chain_method="sequential",
-            progress_bar=False,
-        )
-        mcmc.run(jax.random.key(0))
-        draws = {name: np.asarray(values) for name, values in mcmc.get_samples(group_by_chain=True).items()}
+        runs = [compiled(key) for key in keys]
+        draws = {name: np.stack([run[name] for run in runs]) for name in runs[0]}
         ranks = np.argsort(np.argsort(-draws["quality"])) + 1
         return np.dstack([ranks, draws["cuts"], *(draws[name] for name in probit.SPREADS)])
 
-    calibrated(SCORES, Plan(time_limit=0))  # compile, which we pay once an install and NumPyro every run
+    calibrated(SCORES, Plan(time_limit=0))  # compile ours too
     (our_rate, our_draws), (their_rate, their_draws) = measure("Calibrated", ours), measure("NumPyro", theirs)
     print(f"Least ESS per CPU second: {our_rate.min() / their_rate.min():.1f} times NumPyro's")
     gap = abs(our_draws.mean(axis=(0, 1)) - their_draws.mean(axis=(0, 1))) / their_draws.std(axis=(0, 1))
@@ -117,4 +117,4 @@ def beside_numpyro() -> None:
 
 
 if __name__ == "__main__":
-    {"bopa": beside_algorithm_1, "calibrated": beside_numpyro}[sys.argv[1]]()
+    {"bopa": beside_algorithm_1, "calibrated": beside_numpyro}[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -10,7 +10,7 @@ from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
 from inference.ranking.panels import Panels, panels_of
 from inference.ranking.paper_filter import PaperFilter, whole_number
-from inference.ranking.selectors import RankedPaper, Ranking, ranking_for
+from inference.ranking.selectors import ChanceWithout, RankedPaper, Ranking, ranking_for
 from inference.templatetags.ranking import chance
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
@@ -78,20 +78,16 @@ class Document:
             found = list(flags.filter(paper__in=papers))
             without = chances(flag.review_id for flag in found if flag.review_id)
             for flag in found:
-                effect = without.get(flag.review_id or 0)
-                rests = (
-                    f" Without it: {chance(effect.p_accept)} → {chance(effect.p_accept_without)}."
-                    if effect
-                    else ""
-                )
-                lines[flag.paper_id].append(_in_words(flag) + rests)
+                lines[flag.paper_id].append(_in_words(flag, without.get(flag.review_id or 0)))
         for own in lines.values():
             if (more := len(own) - MOST_FINDINGS) > 0:
                 own[MOST_FINDINGS:] = [f"{more:,} more are on the site."]
         return lines
 
 
-def _in_words(flag: Flag) -> str:
+def _in_words(flag: Flag, effect: ChanceWithout | None) -> str:
     subject = f"Review {flag.review.external_id}: " if flag.review else ""
     quote = f" “{flag.quote[:LONGEST_QUOTE]}{'…' * (len(flag.quote) > LONGEST_QUOTE)}”" * bool(flag.quote)
-    return f"{subject}{flag.get_kind_display()}{SOURCES.get(flag.source, '')}. {flag.reason}{quote}"
+    before, after = map(chance, effect[1:] if effect else (None, None))
+    rests = f" Without it: {before} → {after}." * (before != after)
+    return f"{subject}{flag.get_kind_display()}{SOURCES.get(flag.source, '')}. {flag.reason}{quote}{rests}"

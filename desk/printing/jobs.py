@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from typing import Any
 
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
@@ -20,7 +21,7 @@ from jobs.runner import start_job
 from venues import audit
 from venues.access import Viewer
 from venues.downloads import attachment
-from venues.models import Account, Text, Venue
+from venues.models import Account, Review, Text, Venue
 
 KIND = "ranking-pdf"
 KEPT_FOR = timedelta(days=1)
@@ -29,10 +30,8 @@ PIECE_BYTES = 4 * 2**20
 
 def start_pdf(viewer: Viewer, query: Mapping[str, str]) -> Job:
     Document.of(viewer, query)  # refuses an empty list now
-    params = {"query": dict(query), "access": _access(viewer, query)}
-    return start_job(
-        KIND, "Make the ranking's PDF", params, venue_id=viewer.venue.pk, account_id=viewer.account_id
-    )
+    title, params = "Make the ranking's PDF", {"query": dict(query)}
+    return start_job(KIND, title, params, venue_id=viewer.venue.pk, account_id=viewer.account_id)
 
 
 @handles(KIND, Lane.BULK)
@@ -41,9 +40,13 @@ def _make(job: Job, progress: Progress) -> Outcome:
         Venue.objects.get(pk=job.venue_id or 0),
         Account.objects.filter(pk=job.account_id or 0).first(),
     )
-    viewer = _unchanged(Viewer.of(account, venue.slug) if account else None, job)
+    if not (viewer := Viewer.of(account, venue.slug) if account else None):
+        raise UserError("Whoever asked for this PDF no longer has access to the venue.")
     refresh_flags(venue, progress)
-    content = Document.of(viewer, job.params["query"]).pdf(progress)
+    document = Document.of(viewer, job.params["query"])
+    made = job.params | {"last_paper": venue.papers.latest("pk").pk}
+    Job.objects.filter(pk=job.pk).update(params=made | {"access": _access(viewer, made)})
+    content = document.pdf(progress)
     PdfPiece.objects.filter(job_id=job.pk).delete()  # of an attempt that was cut short
     for start in range(0, len(content), PIECE_BYTES):
         PdfPiece.objects.create(venue=venue, job_id=job.pk, data=content[start : start + PIECE_BYTES])
@@ -54,7 +57,9 @@ def _make(job: Job, progress: Progress) -> Outcome:
 
 def download_pdf(viewer: Viewer, job_id: int) -> FileResponse:
     own = viewer.jobs().filter(kind=KIND, account_id=viewer.account_id, state=Job.State.DONE)
-    _unchanged(viewer, get_object_or_404(own, pk=job_id))
+    made = get_object_or_404(own, pk=job_id).params
+    if _access(viewer, made) != made["access"]:
+        raise UserError("Roles or conflicts have changed since this PDF was made. Make it again.")
     pieces = PdfPiece.objects.filter(job_id=job_id).order_by("pk").values_list("data", flat=True)
     if not pieces.exists():
         raise UserError("A PDF is kept for a day, and this one has gone. Make it again.")
@@ -74,15 +79,10 @@ def forget_old_pdfs() -> None:
         PdfPiece.objects.filter(job_id__in=jobs).delete()
 
 
-def _access(viewer: Viewer, query: Mapping[str, str]) -> str:
-    """A hash of all that decides what the PDF may hold."""
-    reader = reader_of(viewer, query)
-    own_papers = () if reader.is_chair else reader.papers().values_list("pk", flat=True)
-    limits = own_papers, reader.conflicted_paper_ids, reader.own_review_ids
-    return Text.digest_of(repr([reader.is_chair, *map(sorted, limits)]))
-
-
-def _unchanged(viewer: Viewer | None, job: Job) -> Viewer:
-    if viewer is None or _access(viewer, job.params["query"]) != job.params["access"]:
-        raise UserError("Roles or conflicts have changed since this PDF was asked for. Make it again.")
-    return viewer
+def _access(viewer: Viewer, made: Mapping[str, Any]) -> str:
+    """A hash of all that decides what the PDF may hold. Papers that came later are not in it."""
+    reader, last = reader_of(viewer, made["query"]), made["last_paper"]
+    papers = reader.papers().filter(pk__lte=last).values_list("pk", flat=True)
+    conflicts = [pk for pk in reader.conflicted_paper_ids if pk <= last]
+    own = Review.objects.filter(pk__in=reader.own_review_ids, paper_id__lte=last).values_list("pk", flat=True)
+    return Text.digest_of(repr([reader.is_chair, *map(sorted, (papers, conflicts, own))]))

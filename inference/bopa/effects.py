@@ -8,9 +8,9 @@ review's likelihood, with the paper's own merit integrated out. That is leave-on
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr
 
 from inference.bopa.scores import Scores
 
@@ -41,7 +41,7 @@ class Tally:
     def __init__(self, scores: Scores) -> None:
         self.scores, size = scores, scores.n_papers
         # Evenly spaced in merit, if merit is normal. A small venue has every number of slots.
-        spaced = np.rint(size * ndtr(np.linspace(-KNOT_REACH, KNOT_REACH, N_KNOTS))).astype(int)
+        spaced = [round(size * NormalDist().cdf(z)) for z in np.linspace(-KNOT_REACH, KNOT_REACH, N_KNOTS)]
         self.knots = np.arange(1, size) if size <= N_KNOTS else np.setdiff1d(spaced, [0, size])
         self.paper = np.concatenate([scores.paper, np.arange(size)])
         self.weight = np.zeros(len(self.paper))

@@ -13,6 +13,7 @@ drawn with its members integrated out, and the scale as a whole is stretched and
 """
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,9 @@ CUT_PRIOR = 2.0
 PRECISION_SD_PRIOR = 0.5
 MIN_PRECISION_SD = 0.01  # keeps the Gamma's shape finite
 MAX_LEVELS = 24
+# For a chain that starts from an earlier run. Each quality and leniency then swings this far to the other
+# side of its conditional mean (Adler 1981), which cancels what one sweep remembers of the last.
+REBOUND, SETTLING_SWEEPS = 0.5, 20
 SPREADS = ("quality_sd", "leniency_sd", "precision_sd")
 QUALITY, LENIENCY, PRECISION = range(3)
 
@@ -70,8 +74,21 @@ def ratings(scores: Scores) -> Ratings:
     return Ratings(paper, reviewer, level, weight, np.bincount(level), load, known, borderline)
 
 
+def shared_names(data: Ratings) -> set[str]:
+    """The cut points and spreads that a chain reports."""
+    unused = set() if len(data.known) else {SPREADS[LENIENCY]}
+    return {f"cut_{k}" for k in range(1, len(data.level_count))} | set(SPREADS) - unused
+
+
 class ProbitChain:
-    def __init__(self, data: Ratings, n_papers: int, rng: Generator, tally: Tally | None = None) -> None:
+    def __init__(
+        self,
+        data: Ratings,
+        n_papers: int,
+        rng: Generator,
+        tally: Tally | None = None,
+        start: Mapping[str, float] | None = None,
+    ) -> None:
         self.data, self.rng, self.tally = data, rng, tally
         self.residual = np.empty(len(data.paper))  # of each perceived value
         if tally:  # each of its reviews' place in the ratings
@@ -82,12 +99,22 @@ class ProbitChain:
         self.precision = np.ones(len(data.load))
         shares = np.concatenate([[0], np.cumsum(data.level_count)]) / len(data.level)
         self.cuts = ndtri(shares) * math.hypot(1, self.spread[QUALITY])  # infinite at either end
+        self.rebound = REBOUND if start else 0.0
+        if start:
+            self._settle_around(start)
+
+    def _settle_around(self, start: Mapping[str, float]) -> None:
+        """Hold the cut points and spreads until the rest fits them. Left free, they would be knocked away."""
+        for _ in range(SETTLING_SWEEPS):
+            self.cuts[1:-1] = [start[f"cut_{k}"] for k in range(1, len(self.cuts) - 1)]
+            self.spread[:] = [start.get(name, 1.0) for name in SPREADS]
+            self.advance(1, 1)
 
     def advance(self, draws: int, thin: int) -> Draws:
         state = self.quality, self.leniency, self.precision, self.cuts, self.spread
         kept = [np.empty((draws, len(part))) for part in state]
         for draw in range(draws):
-            _sweep(*self.data[:6], len(self.data.known), *state, self.residual, thin, self.rng)
+            _sweep(*self.data[:6], len(self.data.known), *state, self.residual, self.rebound, thin, self.rng)
             for rows, part in zip(kept, state, strict=True):
                 rows[draw] = part
             if self.tally and Tally.is_due(draw, draws):
@@ -134,6 +161,7 @@ def _sweep(
     cuts: np.ndarray,
     spread: np.ndarray,
     residual: np.ndarray,
+    rebound: float,
     sweeps: int,
     rng: Generator,
 ) -> None:
@@ -174,10 +202,16 @@ def _sweep(
                 residual[r] += effect[group[r]]
                 first[group[r]] += evidence[r]
                 second[group[r]] += evidence[r] * residual[r]
-            spread[kind] = sd = _draw_spread(kind, spread[kind], first, second, count, cuts, rng)
+            old_sd = spread[kind]
+            spread[kind] = sd = _draw_spread(kind, old_sd, first, second, count, cuts, rng)
             for g in range(count):
+                normal = rng.standard_normal()
+                if rebound:  # in its own sds, the old value is independent of the spread, old or new
+                    variance = old_sd * old_sd / (1 + old_sd * old_sd * first[g])
+                    old = (effect[g] - variance * second[g]) / math.sqrt(variance)
+                    normal = math.sqrt(1 - rebound * rebound) * normal - rebound * old
                 variance = sd * sd / (1 + sd * sd * first[g])
-                effect[g] = variance * second[g] + math.sqrt(variance) * rng.standard_normal()
+                effect[g] = variance * second[g] + math.sqrt(variance) * normal
             for r in range(n):
                 residual[r] -= effect[group[r]]
 

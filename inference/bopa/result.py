@@ -1,6 +1,6 @@
 """What both methods return. Ranks count from 1, the best, and leave the borderline paper out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,28 +44,44 @@ class Posterior:
     convergence: Convergence
     sweeps: int  # of each chain, warm-up included
     review_effects: ReviewEffects | None = None  # if the plan asked for them
+    # Above 65,535 papers, `ranks` counts in steps of this many, so that each still fits in two bytes.
+    rank_step: int = 1
+    started_warm: bool = False
 
     @property
     def draws(self) -> np.ndarray:
         return self.ranks.reshape(-1, self.ranks.shape[2])
 
     def mean_rank(self) -> np.ndarray:
-        return self.draws.mean(axis=0)
+        return self.rank_step * self.draws.mean(axis=0) - (self.rank_step - 1) / 2
 
     def rank(self) -> np.ndarray:
         """Each paper's place in the order of mean rank."""
         return np.argsort(np.argsort(self.mean_rank(), kind="stable")) + 1
 
     def p_accept(self, slots: int) -> np.ndarray:
-        return (self.draws <= min(slots, self.ranks.shape[2])).mean(axis=0)
+        draws, last = self.draws, -(-min(slots, self.ranks.shape[2]) // self.rank_step)
+        return np.concatenate([(draws[:, part] <= last).mean(axis=0) for part in blocks(*draws.shape[::-1])])
 
     def quantiles(self, levels: np.ndarray | list[float] | None = None) -> np.ndarray:
-        """Papers × levels of ranks; by default the N_QUANTILES that stand for a whole distribution."""
-        return column_quantiles(self.draws, even_levels() if levels is None else levels)
+        """Papers × levels of ranks; by default those that stand for a whole distribution."""
+        found = column_quantiles(self.draws, self.even_levels() if levels is None else levels)
+        if self.rank_step == 1:
+            return found
+        ranks = np.multiply(found, self.rank_step, dtype=np.uint32)
+        return ranks.clip(max=self.ranks.shape[2], out=ranks)
+
+    def even_levels(self) -> np.ndarray:
+        """Fewer where ranks count in steps, which bounds what is stored."""
+        return even_levels(N_QUANTILES // min(self.rank_step**2, 10))
+
+    def without_draws(self) -> "Posterior":
+        """All but the ranks, which take most of the memory."""
+        return replace(self, ranks=self.ranks[:, :, :0].copy())
 
 
-def even_levels() -> np.ndarray:
-    return (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES
+def even_levels(count: int = N_QUANTILES) -> np.ndarray:
+    return (np.arange(count) + 0.5) / count
 
 
 def blocks(count: int, rows: int) -> list[slice]:

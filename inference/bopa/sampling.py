@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -40,12 +40,16 @@ class Plan:
     draws: int | None = None  # kept from each chain; by default, more where they are cheap
     progress: Progress = silent
     review_effects: bool = False  # whether to work out what rests on each review
+    start: Mapping[str, float] | None = None  # the means of the shared quantities in a run on like scores
 
 
 def sample(
     start_chain: Callable[[np.random.Generator], Chain], n_papers: int, thin: int, plan: Plan
 ) -> Posterior:
-    """Sample until convergence or the time limit. Each further round doubles the length and the thinning."""
+    """Sample until convergence or the time limit. Each further round doubles the length and the thinning.
+
+    With the plan's `start`, the shared quantities have converged before, and only the papers must again.
+    """
     deadline = time.monotonic() + plan.time_limit
     step = 2 * max(2, (plan.draws or min(max(400_000 // n_papers, FEWEST_DRAWS), MOST_DRAWS)) // (2 * STEPS))
     chains = [start_chain(rng) for rng in np.random.default_rng(plan.seed).spawn(CHAINS)]
@@ -66,7 +70,7 @@ def sample(
                 if time.monotonic() > deadline:
                     break
             plan.progress("Checking convergence")
-            rhat, ess, convergence = kept.diagnose(pool)
+            rhat, ess, convergence = kept.diagnose(pool, with_shared=plan.start is None)
             if convergence.reached or time.monotonic() > deadline:
                 break
             stage = "Sampling on, until the figures settle"
@@ -83,14 +87,22 @@ def sample(
         },
         convergence=convergence,
         sweeps=sweeps,
+        rank_step=kept.rank_step,
+        started_warm=plan.start is not None,
     )
 
 
 def _ranked_draws(chain: Chain, draws: int, thin: int) -> tuple[np.ndarray, Draws]:
     drawn = chain.advance(draws, thin)
-    ranks = np.empty_like(drawn.merit, np.int32)
-    np.put_along_axis(ranks, np.argsort(-drawn.merit), np.arange(1, ranks.shape[1] + 1), axis=1)
+    size = drawn.merit.shape[1]
+    ranks, falling = np.empty_like(drawn.merit, np.uint16), -(-np.arange(size, 0, -1) // _rank_step(size))
+    for row, merit in zip(ranks, drawn.merit, strict=True):
+        row[np.argsort(merit)] = falling
     return ranks, drawn
+
+
+def _rank_step(n_papers: int) -> int:
+    return -(-n_papers // np.iinfo(np.uint16).max)
 
 
 class _Kept:
@@ -98,7 +110,10 @@ class _Kept:
 
     def __init__(self, n_papers: int, capacity: int) -> None:
         self.capacity, self.filled = capacity, 0
-        self.ranks = np.empty((CHAINS, capacity, n_papers), np.min_scalar_type(n_papers))
+        self.rank_step = _rank_step(n_papers)
+        self.ranks = np.empty(
+            (CHAINS, capacity, n_papers), np.min_scalar_type(-(-n_papers // self.rank_step))
+        )
         self.shared: dict[str, np.ndarray] = {}
         self.reviewers: dict[str, np.ndarray] = {}
 
@@ -117,12 +132,13 @@ class _Kept:
     def drop_every_other(self) -> None:
         self.filled //= 2
         for draws in (self.ranks, *self.shared.values(), *self.reviewers.values()):
-            draws[:, : self.filled] = draws[:, 1::2]
+            for chain in draws:  # one at a time, since the copy overlaps its source
+                chain[: self.filled] = chain[1::2]
 
-    def diagnose(self, pool: Executor) -> tuple[np.ndarray, np.ndarray, Convergence]:
+    def diagnose(self, pool: Executor, with_shared: bool) -> tuple[np.ndarray, np.ndarray, Convergence]:
         n_papers = self.ranks.shape[2]
         parts = [self.ranks[:, : self.filled, block] for block in blocks(n_papers, CHAINS * self.filled)]
-        parts += [draws[:, : self.filled, None] for draws in self.shared.values()]
+        parts += [draws[:, : self.filled, None] for draws in self.shared.values() if with_shared]
         rhat, ess = np.concatenate(list(pool.map(rhat_and_ess, parts)), axis=1)
         settled = float((rhat[:n_papers] <= RHAT_MOST).mean())
         return rhat[:n_papers], ess[:n_papers], Convergence(float(rhat.max()), settled, float(ess.min()))

@@ -38,8 +38,11 @@ class Standings:
         labels: np.ndarray,
         decision_features: np.ndarray | None = None,
     ) -> "Standings":
-        mean_rank = posterior.mean_rank()
-        low, high = posterior.quantiles([0.05, 0.95]).T.astype(np.int32)
+        mean_rank, quantiles = (
+            posterior.mean_rank(),
+            posterior.quantiles([0.05, 0.95, *posterior.even_levels()]),
+        )
+        low, high = quantiles[:, :2].T.astype(np.int32)
         standings = cls(
             slots=slots,
             paper=labels,
@@ -51,7 +54,7 @@ class Standings:
             n_reviews=scores.review_counts(),
             ess=posterior.ess,
             rhat=posterior.rhat,
-            quantiles=posterior.quantiles(),
+            quantiles=quantiles[:, 2:],
             shown_rank=np.arange(len(labels) + 1.0),
             decision_features=decision_features,
         )

@@ -103,7 +103,7 @@ class _Document(FPDF):
         text = self._printable(text)
         # Shaping is slow, so it is kept for scripts that run from the right or that stack their marks.
         shaped = not text.isascii() and any(map(_needs_shaping, text))
-        self.set_text_shaping(shaped)
+        self.set_text_shaping(shaped, direction="ltr")
         width, after = PAGE_WIDTH - 2 * MARGIN, {"new_x": XPos.LMARGIN, "new_y": YPos.NEXT}
         write = self.cell if self.get_string_width(text) <= width else self.multi_cell  # which is far slower
         write(width, 1.4 * size, text, align="L", **after)

@@ -36,17 +36,19 @@ def rank_reviews(
     started_at = timezone.now()
     options = Options(1, Method.BOPA.value, seed=seed, time_limit=time_limit)
     grades = usable_grades(venue).order_by("pk").values_list("review_id", "grader_id", "overall")
-    review, grader, value = np.array(list(grades), float).reshape(-1, 3).T
+    review, grader, value = np.fromiter(grades.iterator(), np.dtype((float, 3))).T
     order = _short_orders(grader.astype(int), np.random.default_rng(seed))
     if np.bincount(order).max(initial=0) < 2:
         raise UserError("No grader has graded two reviews yet, so there is no order to rank reviews by.")
     review_ids, item = np.unique(review.astype(int), return_inverse=True)
     scores = Scores(item, order, value)
     posterior = fit(scores, options, progress)
+    standings = Standings.of(posterior, scores, options.slots, review_ids)
+    posterior = posterior.without_draws()
     with transaction.atomic():
         run = store_run(
             posterior,
-            Standings.of(posterior, scores, options.slots, review_ids),
+            standings,
             {},
             venue=venue,
             kind=Run.Kind.REVIEW_RANKING,

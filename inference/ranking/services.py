@@ -12,21 +12,41 @@ from inference.bopa.standings import Standings
 from inference.models.runs import Run
 from inference.ranking.inputs import counted_reviews, data_warnings, linked_tracks, read_inputs
 from inference.ranking.options import Method, Options
-from inference.ranking.store import drop_earlier_results, store_reviewers, store_run
+from inference.ranking.store import drop_earlier_results, seconds_taken, store_reviewers, store_run
+from inference.ranking.updating import starting_point, still_holds
 from inference.runs import latest_run
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.models import Venue
 
 
-def rank(venue: Venue, options: Options, progress: Progress = silent, job_id: int | None = None) -> Run:
-    """Sample the ranking and make it the venue's. Its slots become the venue's too."""
+def rank(
+    venue: Venue,
+    options: Options,
+    progress: Progress = silent,
+    job_id: int | None = None,
+    *,
+    afresh: bool = False,
+) -> Run:
+    """Sample the ranking and make it the venue's. Its slots become the venue's too.
+
+    A large venue's ranking builds on the last one where it can, unless it is asked for `afresh`.
+    """
     progress("Reading the scores")
     started_at = timezone.now()
     inputs = read_inputs(venue, counted_reviews(venue), options.weight_by_grades)
     check_slots(venue, options.slots)
     notes = {"warnings": data_warnings(inputs.scores, options), "linked_tracks": linked_tracks(venue)}
-    posterior = fit(inputs.scores, options, progress, review_effects=True)
+    last = None if afresh else latest_run(venue, Run.Kind.RANKING)
+    if last and still_holds(last, inputs, options):
+        with transaction.atomic():
+            set_slots(venue, options.slots)
+            last.diagnostics = {"seconds": seconds_taken(last)} | last.diagnostics | notes
+            last.started_at = started_at  # when its inputs were last seen to be the venue's
+            last.save(update_fields=["started_at", "diagnostics"])
+        return last
+    start = starting_point(last, inputs, options) if last else None
+    posterior = fit(inputs.scores, options, progress, review_effects=True, start=start)
     progress("Storing the ranking")
     standings = Standings.of(
         posterior, inputs.scores, options.slots, inputs.paper_ids, decision_features(inputs.scores)
@@ -67,12 +87,20 @@ def set_slots(venue: Venue, slots: int | None) -> None:
     venue.save(update_fields=["slots"])
 
 
-def fit(scores: Scores, options: Options, progress: Progress, review_effects: bool = False) -> Posterior:
+def fit(
+    scores: Scores,
+    options: Options,
+    progress: Progress,
+    review_effects: bool = False,
+    start: dict[str, float] | None = None,
+) -> Posterior:
     progress("Loading the sampler")
     from inference.bopa.methods import bopa, calibrated  # numba stays out of the web process
     from inference.bopa.sampling import Plan
 
-    plan = Plan(options.seed, options.time_limit, progress=progress, review_effects=review_effects)
+    plan = Plan(
+        options.seed, options.time_limit, progress=progress, review_effects=review_effects, start=start
+    )
     if options.method == Method.BOPA:
         return bopa(scores, plan, options.reliability)
     return calibrated(scores, plan)

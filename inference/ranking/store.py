@@ -37,6 +37,7 @@ def store_run(
         "chains": chains,
         "draws": draws,
         "sweeps": posterior.sweeps,
+        "started_warm": posterior.started_warm,
         **notes,
         # The mean, then the 2.5%, 50% and 97.5% quantiles.
         "shared": {
@@ -127,6 +128,11 @@ def _unpack_effects(packed: bytes | memoryview) -> ReviewEffects:
 def _unpack(packed: bytes | memoryview) -> Standings:
     with np.load(io.BytesIO(packed)) as arrays:
         return replace(Standings(**arrays), slots=int(arrays["slots"]))
+
+
+def seconds_taken(run: Run) -> float:
+    """A run that was found to hold still has a later `started_at`, and keeps its time in the diagnostics."""
+    return run.diagnostics.get("seconds") or (run.finished_at - run.started_at).total_seconds()
 
 
 def convergence_failure(run: Run) -> str:

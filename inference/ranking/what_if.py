@@ -15,6 +15,7 @@ from inference.ranking.options import Options
 from inference.ranking.selectors import RankedPaper, Ranking, ranking_for
 from inference.ranking.services import fit
 from inference.ranking.store import store_run
+from inference.ranking.updating import starting_point
 from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues.access import Viewer
@@ -117,7 +118,7 @@ def rank_without(
     if not fewer.exists():
         raise UserError("That would leave no review to rank by.")
     inputs = read_inputs(venue, fewer, options.weight_by_grades)
-    posterior = fit(inputs.scores, options, progress)
+    posterior = fit(inputs.scores, options, progress, start=starting_point(base, inputs, options))
     standings = Standings.of(posterior, inputs.scores, options.slots, inputs.paper_ids)
     with transaction.atomic():
         run = store_run(
@@ -153,6 +154,12 @@ class Change:
     in_question: bool = False  # it loses a review
 
 
+def _effective_draws(ranking: Ranking) -> np.ndarray:
+    """For a chance. A mean can be worth more than as many independent draws, but a chance hardly is."""
+    found = ranking.run.diagnostics
+    return ranking.standings.ess.clip(max=found["chains"] * found["draws"])
+
+
 class Changes:
     """What a what-if changes, as indexes of the standings before it, each part with the largest moves first.
 
@@ -169,11 +176,13 @@ class Changes:
         _, here, there = np.intersect1d(old.paper, new.paper, assume_unique=True, return_indices=True)
         self._later[here] = there
         chance, ess, is_in = (
-            np.append(part, 0)[self._later] for part in (new.p_accept, new.ess, new.above_line())
+            np.append(part, 0)[self._later]
+            for part in (new.p_accept, _effective_draws(after), new.above_line())
         )
         shift, gone = abs(chance - old.p_accept), self._later == len(new)
         error = np.sqrt(
-            old.p_accept * (1 - old.p_accept) / old.ess + chance * (1 - chance) / np.maximum(ess, 1)
+            old.p_accept * (1 - old.p_accept) / _effective_draws(before)
+            + chance * (1 - chance) / np.maximum(ess, 1)
         )
         self._clear = gone | (shift > np.maximum(NOISE_ERRORS * error, LEAST_SHIFT))
         self._direction = is_in - old.above_line()

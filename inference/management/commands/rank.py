@@ -51,6 +51,7 @@ class Command(PeerlensCommand):
         parser.add_argument(
             "--weight-by-grades", action="store_true", help="count each review by its assessed quality"
         )
+        parser.add_argument("--afresh", action="store_true", help="do not build on the last ranking")
         add_sampling_arguments(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
@@ -59,7 +60,7 @@ class Command(PeerlensCommand):
         if counted_reviews(venue).exists():  # or else `rank` says that there is nothing to rank
             check_slots_flag(venue, options.slots)
         with self.progress() as progress:
-            run = rank(venue, options, progress)
+            run = rank(venue, options, progress, afresh=given["afresh"])
         ranking, found = Ranking.of(Viewer.operator(venue), run), run.diagnostics
         name = f"{venue.name}{' (simulated)' * venue.simulated}"
         self.say(f"Ranked {ranking.size:,} papers of {name} for {ranking.slots:,} places ({options.method}).")
@@ -71,6 +72,10 @@ class Command(PeerlensCommand):
             self.say(
                 "Papers that merit the accepting score: {1:,} (95%: {0:,} to {2:,}).".format(*borderline)
             )
+        if run.started_at > run.finished_at:
+            self.say("No score has changed, so the last ranking stands. --afresh samples it again.")
+        elif found["started_warm"]:
+            self.say("Few scores have changed, so it started from the last ranking. --afresh does not.")
         if ranking.precedent:
             names = ", ".join(earlier.name for earlier in ranking.precedent.venues)
             self.say(f"The chance of acceptance (p_decision) is learned from the decisions of {names}.")

@@ -1,5 +1,6 @@
 from typing import Any
 
+import numpy as np
 from django.core.management.base import CommandParser
 
 from inference.management.commands.rank import add_sampling_arguments
@@ -22,12 +23,13 @@ class Command(PeerlensCommand):
         with self.progress() as progress:
             run = rank_reviews(venue, given["seed"], given["time_limit"], progress)
         ranking = review_ranking_for(Viewer.operator(venue))
-        rows, names = (
-            ranking.reviews() if ranking else [],
-            dict(venue.reviews.values_list("pk", "external_id")),
+        size = ranking.size if ranking else 0
+        rows = ranking.reviews(np.arange(size)[:-11:-1]) if ranking else []
+        names = dict(
+            venue.reviews.filter(pk__in=[row.review for row in rows]).values_list("pk", "external_id")
         )
-        self.say(f"Ranked {len(rows):,} graded reviews. The lowest:")
-        for row in rows[:-11:-1]:
+        self.say(f"Ranked {size:,} graded reviews. The lowest:")
+        for row in rows:
             self.say(f"  {names[row.review]}: rank {row.rank} (90%: {row.rank_lo} to {row.rank_hi})")
         if failure := convergence_failure(run):
             self.warn(failure)

@@ -13,6 +13,7 @@ from inference.ranking.forms import RankForm
 from inference.ranking.jobs import start_ranking, start_review_ranking
 from inference.ranking.reviews import review_ranking_for
 from inference.ranking.selectors import ranking_for, reviewer_estimates
+from inference.ranking.store import seconds_taken
 from inference.ranking.views.papers import requested_ranking
 from inference.runs import latest_run
 from venues import audit
@@ -56,7 +57,7 @@ def summary(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "ranking": ranking,
         "expected_wrong": expected_wrong(ranking.standings.p_accept),
         "counts": {name: int(ranking.columns[name].sum()) for name in ("grey", "disagrees")},
-        "seconds": (ranking.run.finished_at - ranking.run.started_at).total_seconds(),
+        "seconds": seconds_taken(ranking.run),
         "needed": {"rhat": RHAT_ALL, "rhat_most": RHAT_MOST, "ess": MIN_ESS},
         "chances": plots.chances_by_rank(ranking),
         "against_mean": plots.rank_against_mean(ranking),

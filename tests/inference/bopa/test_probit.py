@@ -14,6 +14,9 @@ from inference.bopa.scores import ANONYMOUS, Scores
 QUICK = Plan(draws=400)
 
 
+START = {"cut_1": -1, "cut_2": 1, "quality_sd": 1, "leniency_sd": 1, "precision_sd": 0.3}
+
+
 def test_posterior_matches_importance_sampling_from_the_prior():
     reviews = [(0, 0, 2), (1, 0, 1), (0, 1, 1), (1, 1, 0), (2, ANONYMOUS, 1)]
     scores = Scores(*np.array(reviews).T, weight=np.array([1, 0.5, 1, 2, 1]))
@@ -32,9 +35,10 @@ def test_posterior_matches_importance_sampling_from_the_prior():
         )
         weight *= ndtr(high) - ndtr(low)
 
-    posterior = calibrated(scores, Plan(draws=8000))
+    posterior, warm = (calibrated(scores, Plan(draws=8000, start=start)) for start in (None, START))
 
     first = np.bincount(quality.argmax(axis=0), weight) / weight.sum()
+    assert warm.started_warm and warm.p_accept(1) == pytest.approx(first, abs=0.015)
     assert posterior.p_accept(1) == pytest.approx(first, abs=0.015)
     exact = {"quality_sd": sds[0], "leniency_sd": sds[1], "precision_sd": precision_sd, "cut_2": inner[1]}
     for name, values in exact.items():
