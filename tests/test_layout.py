@@ -86,7 +86,8 @@ def test_the_models_know_nothing_of_django(model):
 def test_the_site_and_its_help_load_no_heavy_library(site):
     script = (
         "import sys, peerlens.cli, peerlens.wsgi, peerlens.urls; peerlens.cli.main();"
-        "heavy = {'torch', 'transformers', 'numba', 'matplotlib', 'sklearn', 'scipy.stats', 'scipy.optimize'};"
+        "heavy = {'torch', 'transformers', 'numba', 'matplotlib', 'sklearn',"
+        "'scipy.stats', 'scipy.optimize'};"
         "assert not heavy & set(sys.modules), heavy & set(sys.modules)"
     )
     done = subprocess.run(
