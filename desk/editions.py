@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
+from django.utils.text import get_text_list
 
 from crowd.channels import channel_of
 from crowd.channels.link import OpenLink
@@ -12,6 +13,7 @@ from crowd.ledger import format_amount
 from crowd.models import Task
 from crowd.syncing import due
 from grading.wording import rubric_for, store_wording
+from inference.models.runs import Run
 from inference.ranking.services import set_slots
 from jobs.errors import UserError
 from jobs.models import Job
@@ -20,7 +22,7 @@ from jobs.queue import Lane
 from jobs.registry import Outcome, handles
 from jobs.runner import start_job
 from venues import audit
-from venues.access import Viewer
+from venues.access import Viewer, memberships
 from venues.bulk import chunks
 from venues.models import Account, Member, Role, Venue
 from venues.services import add_member, create_venue
@@ -71,6 +73,29 @@ def retire_venue(venue: Venue) -> None:
     venue.slug, venue.being_deleted = f"deleted-{secrets.token_hex(8)}", True
     venue.save()
     start_job("delete-venue", "Delete a venue", {"venue": venue.pk})
+
+
+def deletion_warning(viewer: Viewer) -> str:
+    """What other venues would lose with this one. Only those that the viewer belongs to are named."""
+    venue = viewer.venue
+    assessments = Run.objects.filter(kind=Run.Kind.ASSESSMENT).order_by("pk")
+    histories = dict(assessments.values_list("venue_id", "settings__history"))
+    learners = {pk for pk, history in histories.items() if venue.slug in (history or ())}
+    later = {venue.pk}
+    while more := set(Venue.objects.filter(previous__in=later).values_list("pk", flat=True)) - later:
+        later |= more
+    others = Venue.objects.filter(pk__in=learners | later, being_deleted=False).exclude(pk=venue.pk)
+    known = others.filter(pk__in=memberships(viewer.account).values("venue")) if viewer.account else others
+    names = [each.name for each in known.order_by("pk")]
+    if unnamed := others.count() - len(names):
+        names.append("another venue on this site" if unnamed == 1 else f"{unnamed} other venues on this site")
+    if not names:
+        return ""
+    return (
+        f"This venue's reviews, decisions and grades teach the models of {get_text_list(names, 'and')}. "
+        "Once it is deleted, they are assessed and ranked without it. To keep part of what it taught, "
+        "download its trained model from Assessment first."
+    )
 
 
 def require_nothing_owed(venue: Venue) -> None:

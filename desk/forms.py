@@ -17,6 +17,8 @@ class VenueForm(forms.ModelForm):
     class Meta:
         model = Venue
         fields = ["name", "slots"]
+        labels = {"slots": "Places"}
+        help_texts = {"slots": "How many papers the venue will accept."}
 
 
 class PersonForm(forms.Form):

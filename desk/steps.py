@@ -9,7 +9,7 @@ from inference.models.runs import Run
 from inference.runs import latest_run
 from inference.staleness import stale_reason
 from venues.access import Viewer
-from venues.models import Relation, Role
+from venues.models import Paper, Relation, Role
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ def steps(viewer: Viewer) -> list[Step]:
     venue = viewer.venue
     assessment, ranking = latest_run(venue, Run.Kind.ASSESSMENT), latest_run(venue, Run.Kind.RANKING)
     graded = usable_grades(venue).exists()
+    undecided = viewer.papers().filter(decision="", status=Paper.Status.ACTIVE)
     return [
         Step(
             "Import the reviews",
@@ -73,15 +74,15 @@ def steps(viewer: Viewer) -> list[Step]:
         ),
         Step(
             "Rank the papers",
-            "Each paper gets a range of ranks and its chance of making your quota.",
+            "Each paper gets a range of ranks and its chance of earning one of your places.",
             "ranking:table",
             ranking is not None and not stale_reason(ranking),
         ),
         Step(
             "Record the decisions",
-            "They show how well the models did, and teach next year's. Then export what you need.",
+            "Decide the clear cases in bulk, take the rest through an agenda, and run the last check.",
             "desk:decisions",
-            venue.papers.exclude(outcome="").exists(),
+            viewer.papers().exclude(outcome="").exists() and not undecided.exists(),
         ),
     ]
 

@@ -16,7 +16,12 @@ MENU = {
         "Assessment": "assessment:overview",
     },
     "Grading": {"Batches": "crowd:batches", "Graders": "assessment:graders", "Rubric": "desk:rubric"},
-    "Papers": {"Ranking": "ranking:table", "Decisions": "desk:decisions", "Evaluation": "evaluation:report"},
+    "Papers": {
+        "Ranking": "ranking:table",
+        "Decisions": "desk:decisions",
+        "Recommendations": "meeting:recommendations",
+        "Evaluation": "evaluation:report",
+    },
     "Venue": {
         "Next steps": "desk:steps",
         "Import": "imports:upload",
@@ -29,6 +34,8 @@ MENU = {
     },
     "Yours": {"Check a draft": "advice:draft", "To grade": "peers:queue", "Feedback": "peers:feedback"},
 }
+# Chairs reach these by a tab of another page, which keeps their menu short.
+NOT_IN_CHAIRS_MENU = {"meeting:recommendations"}
 
 
 @dataclass
@@ -58,6 +65,8 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 def _links(entries: dict[str, str], viewer: Viewer) -> list[Link]:
     links = []
     for label, route in entries.items():
+        if viewer.is_chair and route in NOT_IN_CHAIRS_MENU:
+            continue
         url = reverse(route, args=[viewer.venue.slug])
         if viewer.role in resolve(url).func.access_rule.roles:  # type: ignore[attr-defined]
             links.append(Link(label, url))

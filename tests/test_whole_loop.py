@@ -40,7 +40,7 @@ def create_and_import(chair):
         [EXAMPLES / f"{name}.csv" for name in ("papers", "reviews", "people", "relations")]
     )
     press(chair, "Upload and preview")
-    chair.get_by_label("Cut", exact=True).fill("6")
+    chair.get_by_label("Accepting score", exact=True).fill("6")
     press(chair, "Update the preview")
     chair.get_by_role("button", name="Import", exact=True).click()
     finish_job(chair)

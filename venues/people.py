@@ -10,9 +10,13 @@ from venues.access import Viewer
 from venues.edits import set_by_hand, set_relation_by_hand
 from venues.models import Account, Member, Part, Relation, Role
 from venues.search import paper_matches
-from venues.services import add_member, clean_email, mark_changed
+from venues.services import add_member, clean_email, mark_changed, member_with_address
 
 Action = audit.Action
+
+
+class HasAnotherRole(UserError):
+    """The person to be added is at the venue already, and their role would change."""
 
 
 def search_members(viewer: Viewer, words: str = "", role: str = "") -> QuerySet[Member]:
@@ -33,8 +37,15 @@ def search_members(viewer: Viewer, words: str = "", role: str = "") -> QuerySet[
 
 
 @transaction.atomic
-def add_person(viewer: Viewer, email: str, role: Role, name: str = "") -> Member:
-    if known := viewer.venue.members.filter(email=clean_email(email)).first():
+def add_person(viewer: Viewer, email: str, role: Role, name: str = "", *, change_role: bool = True) -> Member:
+    """Without `change_role`, someone who is here already with another role is left as they are."""
+    if known := member_with_address(viewer.venue, clean_email(email)):
+        # To say that an author is here already would tell of a paper that the viewer may not see.
+        listed = search_members(viewer).filter(pk=known.pk).exists()
+        if listed and known != viewer.member and known.role != role and not change_role:
+            raise HasAnotherRole(
+                f"{known} is here already, with the role “{known.get_role_display()}”. Nothing was changed."
+            )
         return change_person(viewer, known, email=email, role=role, name=name or known.name)
     member = add_member(viewer.venue, email, role, name, viewer)
     if name:
@@ -85,7 +96,7 @@ def add_relation(viewer: Viewer, paper_id: str, person: str, kind: Relation.Kind
     if paper is None:
         raise UserError("You have no paper with that id.")
     members = search_members(viewer)
-    member = members.filter(external_id=person).first() or members.filter(email=person.lower()).first()
+    member = members.filter(email=person.lower()).first() or members.filter(external_id=person).first()
     if member is None:
         raise UserError("Nobody at this venue has that id or email. Add them under People first.")
     relation, created = Relation.objects.get_or_create(paper=paper, member=member, kind=kind)
@@ -95,6 +106,22 @@ def add_relation(viewer: Viewer, paper_id: str, person: str, kind: Relation.Kind
         set_relation_by_hand(viewer, relation, exists=True)
         _record_change(viewer, "Added", relation)
     return relation
+
+
+def cannot_work_on(relation: Relation) -> str:
+    """Why the person to whom this relation gives a paper cannot open it. Empty if they can."""
+    member = relation.member
+    if relation.kind in Relation.CONFLICTING:
+        return ""
+    if member.role == Role.NONE:
+        return (
+            f"{member} has no access to this venue, so cannot open the paper. Give them a role under People."
+        )
+    if member.relations.filter(paper=relation.paper_id, kind__in=Relation.CONFLICTING).exists():
+        return f"{member} has a conflict with this paper, so it stays hidden from them."
+    return (
+        "" if member.email else f"{member} has no email, so they cannot sign in. Give them one under People."
+    )
 
 
 @transaction.atomic

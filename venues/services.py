@@ -1,6 +1,7 @@
 """Finding, creating and changing venues and their members."""
 
 import re
+from itertools import chain, count
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -75,10 +76,24 @@ def clean_email(email: str) -> str:
 def add_member(venue: Venue, email: str, role: Role, name: str = "", by: Viewer | None = None) -> Member:
     """Give the person with this email a role, adding them to the venue if they are new."""
     email = clean_email(email)
-    member = venue.members.filter(email=email).first() or venue.members.filter(external_id=email).first()
-    member = member or Member(venue=venue, external_id=email)
+    member = member_with_address(venue, email) or Member(venue=venue, external_id=_free_id(venue, email))
     set_by_hand(by or Viewer.operator(venue), member, email=email, role=role, name=name or member.name)
     return member
+
+
+def member_with_address(venue: Venue, email: str) -> Member | None:
+    """Whoever has it now, or else someone whom the source knows by it and who has never had another.
+
+    A member's id may still be an address that they have since lost. Its next owner is somebody else.
+    """
+    by_id = venue.members.filter(external_id=email, email="")
+    corrected = Edit.objects.filter(member__in=by_id, field="email").values("member")
+    return venue.members.filter(email=email).first() or by_id.exclude(pk__in=corrected).first()
+
+
+def _free_id(venue: Venue, email: str) -> str:
+    ids = chain([email], (f"{email[:240]} ({number})" for number in count(2)))
+    return next(each for each in ids if not venue.members.filter(external_id=each).exists())
 
 
 @transaction.atomic

@@ -74,8 +74,11 @@ def setters(papers: Iterable[Paper]) -> dict[int, str]:
     about_choices = Q(detail__startswith=decisions.DECIDED) | Q(detail__startswith=decisions.MARKED)
     log = AuditEntry.objects.filter(about_choices, paper__in=by_pk).order_by("pk")
     latest = {pk: (actor, detail) for pk, actor, detail in log.values_list("paper_id", "actor", "detail")}
-    return {
-        pk: actor
-        for pk, (actor, detail) in latest.items()
-        if detail in (decisions.decision_entry(by_pk[pk]), decisions.status_entry(by_pk[pk]))
-    }
+    return {pk: actor for pk, (actor, detail) in latest.items() if _still_holds(detail, by_pk[pk])}
+
+
+def _still_holds(entry: str, paper: Paper) -> bool:
+    under_review = paper.status == Paper.Status.ACTIVE
+    return entry == decisions.status_entry(paper) or (
+        under_review and entry == decisions.decision_entry(paper)
+    )

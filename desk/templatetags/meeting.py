@@ -23,7 +23,8 @@ def decision_control(context: template.Context, paper: Paper, said: str = "", to
     shown = {"paper": paper, "pk": str(paper.pk), "choice": choice, "name": choice_name(choice)}
     if not viewer.is_chair:
         return shown
-    if "labels" not in (once := context.render_context.dicts[0]):
+    once: Any = context.render_context.dicts[0]  # shared by all the rows of a page
+    if "labels" not in once:
         once["labels"] = list(offered_labels(viewer).items())
         once["address"] = reverse("desk:decisions", args=[viewer.venue.slug])
     labels = [(str(number), *each) for number, each in enumerate(once["labels"])]

@@ -17,14 +17,23 @@ from venues.paging import page_of
 @for_chairs
 def people_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = PersonForm(request.POST or None, initial={"invite": True})
+    to_confirm = None
     if form.is_valid():
         with errors_shown_on(form):
-            invite = form.cleaned_data.pop("invite")
-            return _saved(request, viewer, people.add_person(viewer, **form.cleaned_data), invite)
+            data = form.cleaned_data
+            # A confirmation holds only for the address and the role that it was asked about.
+            invite, asked = data.pop("invite"), f"{data['role']} {data['email']}"
+            try:
+                member = people.add_person(viewer, **data, change_role=request.POST.get("confirmed") == asked)
+            except people.HasAnotherRole:
+                to_confirm = {"value": asked, "role": data["role"].label}
+                raise
+            return _saved(request, viewer, member, invite)
     members = people.search_members(viewer, request.GET.get("q", "").strip(), request.GET.get("role", ""))
     audit.record_identities_seen(viewer, "Opened the list of people")
     context = {
         "form": form,
+        "to_confirm": to_confirm,
         "page": page_of(request, members),
         "roles": Role.choices,
         "troubled_mail": delayed_or_failed(viewer).count(),
@@ -53,8 +62,11 @@ def relations(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             data = form.cleaned_data
-            people.add_relation(viewer, data["paper"], data["person"], data["kind"])
-            messages.success(request, "Added.")
+            relation = people.add_relation(viewer, data["paper"], data["person"], data["kind"])
+            if obstacle := people.cannot_work_on(relation):
+                messages.warning(request, f"Added, but {obstacle}")
+            else:
+                messages.success(request, "Added.")
             return redirect(request.get_full_path())
     rows = people.search_relations(viewer, request.GET.get("q", "").strip(), request.GET.get("kind", ""))
     audit.record_identities_seen(viewer, "Opened the list of conflicts and assignments")

@@ -66,7 +66,8 @@ def venue_settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             messages.success(request, f"{venue.name} is closed to everyone, and its data is being deleted.")
             return redirect("desk:venues")
         messages.error(request, "Nothing was deleted: that is not this venue's short name.")
-    return render(request, "desk/settings.html", {"form": form, "next_form": next_form})
+    context = {"form": form, "next_form": next_form, "deletion_warning": editions.deletion_warning(viewer)}
+    return render(request, "desk/settings.html", context)
 
 
 @for_chairs

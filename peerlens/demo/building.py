@@ -19,6 +19,7 @@ from jobs.errors import UserError
 from jobs.progress import Progress
 from peerlens.demo.conference import ACCEPT_FROM, Edition, simulate, simulate_graders
 from peerlens.demo.faults import with_planted_faults
+from peerlens.demo.meeting import prepare_meeting
 from peerlens.demo.plain_files import plain_files
 from venues.access import Viewer
 from venues.imports.service import run_import
@@ -101,6 +102,7 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
         progress(f"Evaluating {venue}")
         evaluate(venue)
     refresh_flags(venue)
+    prepare_meeting(venue, Random(year))
     return venue
 
 

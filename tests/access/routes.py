@@ -8,11 +8,13 @@ from django.urls import URLResolver, get_resolver, reverse
 # `venue` must be listed here.
 ROUTES_BY_ROW = {
     "API token": "api:revoke",
+    "agenda item": "meeting:who-leaves meeting:projected-paper meeting:remove-from-agenda",
     "assignment": "crowd:assignment api:decide api:bonuses",
     "batch": """crowd:batch crowd:publish crowd:discard crowd:control crowd:work crowd:queue crowd:ledger
         crowd:ledger-csv crowd:links crowd:owed api:batch api:batch-reviews api:quote api:publish
         api:batch-status api:control api:assignments api:batch-tasks api:payments api:cases api:links api:owed
         api:paid crowd:edit""",
+    "bulk decision": "meeting:undo api:bulk-undo",
     "case": "api:resolve",
     "channel": "crowd:new",
     "committee batch": """peers:batch peers:control peers:links api:asked api:remind api:pass-on
@@ -25,7 +27,7 @@ ROUTES_BY_ROW = {
     "listing": "crowd:hit crowd:study",
     "no route": "api:unknown",
     "opt-out link": "peers:unsubscribe",
-    "paper": "ranking:paper api:paper meeting:recommend api:recommendation",
+    "paper": "ranking:paper api:paper meeting:recommend api:recommendation api:decision api:agenda-item",
     "person": "desk:person api:person api:invite",
     "relation": "desk:remove-relation api:relation",
     "review": "attention:review api:review api:writer api:request-revision",

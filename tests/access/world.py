@@ -15,6 +15,9 @@ from crowd.peers import feedback, mail, queue
 from crowd.peers.launching import draft_batch
 from desk.attention.actions import request_revision, reveal_writer
 from desk.exports.catalog import exports_for, formats_for
+from desk.meeting.agenda import add_to_agenda
+from desk.meeting.recommendations import recommend
+from desk.models import AgendaItem, BulkDecision
 from desk.printing.jobs import start_pdf
 from grading.grades import Answers, grader_for, record_grade
 from grading.rubric import CRITERIA
@@ -77,6 +80,7 @@ class World:
         self._grade_by_crowd()
         self._run_models()
         self._work_at_the_desk()
+        self._prepare_the_meeting()
 
     def marker(self, kind):
         return f"{self.prefix}{kind}x"
@@ -328,6 +332,20 @@ class World:
         ]
         self.rows["opt-out link"] = [{"token": mail._opt_outs.sign(self.members["reviewer"].pk)}]
         self.rows["no route"] = [{"rest": "1/nothing/"}]
+
+    def _prepare_the_meeting(self):
+        """Three papers are on the agenda, and two were decided in bulk, against their recommendations."""
+        chair, items, bulks = self.viewer("chair"), [], []
+        for paper, kind in [(self.shared, "grade"), (self.others[0], "other"), (self.conflict, "conflict")]:
+            verdict = "reject" if paper.outcome == "accept" else "accept"
+            recommend(chair, paper, verdict, self.said(kind))
+            add_to_agenda(chair, paper.external_id)
+            items.append(AgendaItem.objects.get(paper=paper))
+        for paper in (self.shared, self.conflict):
+            bulks.append(BulkDecision.objects.create(venue=self.venue, label=paper.decision, actor=MARKUP))
+            bulks[-1].items.create(paper=paper)
+        self.add("agenda item", *items[:2], hidden=items[2:])
+        self.add("bulk decision", bulks[0], hidden=bulks[1:])
 
     def _upload(self, viewer):
         """The venue's reviews with other scores, so that a preview has changes to show."""

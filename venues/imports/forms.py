@@ -14,7 +14,10 @@ from venues.parsers.headers import PURPOSES, SHORT
 from venues.parsers.scales import PRESETS, split_levels
 
 USES = {"score": "Overall score", "confidence": "Confidence", "shown": "Graders see it", "hidden": "Hidden"}
-CUTS = {"accept_from": "is the lowest score that accepts", "borderline": "sits on the cut"}
+CUTS = {
+    "accept_from": "is the lowest score that accepts",
+    "borderline": "is neutral: only better scores accept",
+}
 
 
 class ReadingForm(forms.Form):
@@ -59,14 +62,14 @@ class ChoicesForm(ReadingForm):
         label="Well-known scale",
         choices=[("", "None"), *((name, preset.title) for name, preset in PRESETS.items())],
         required=False,
-        help_text="Replaces the levels and the cut.",
+        help_text="Replaces the levels and the accepting score.",
     )
     levels = forms.CharField(
         label="Levels, worst first",
         required=False,
         help_text="With commas between. Leave it empty to use the scores that occur.",
     )
-    cut = forms.CharField(label="Cut", required=False, max_length=200)
+    cut = forms.CharField(label="Accepting score", required=False, max_length=200)
     cut_kind = forms.ChoiceField(label="This score", choices=list(CUTS.items()))
     keep_missing = forms.BooleanField(
         label="These files hold only some of the reviews: keep the others", required=False

@@ -126,11 +126,9 @@ class Plan:
         scores = {state.score for state in scored if state.score is not None}
         if scores and not min(scores) <= scale.cut <= max(scores):
             side = "below" if scale.cut > max(scores) else "above"
-            message = f"Every score is {side} the cut, {scale.label(scale.cut)}."
+            message = f"Every score is {side} the accepting score, {scale.label(scale.cut)}."
             if len(scored) >= ENOUGH_SCORES and not self.ladder.declared:
-                raise ChoiceNeeded(
-                    f"{message} Correct the cut or, if it is right, list the levels (--levels)."
-                )
+                raise ChoiceNeeded(f"{message} Correct that or, if it is right, list the levels (--levels).")
             self.bundle.note(message)
         accepted, rejected = (
             [state.score or 0 for state in scored if self.papers.papers[state.paper].outcome == outcome]

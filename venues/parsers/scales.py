@@ -123,7 +123,11 @@ def score_ladder(seen: dict[Score, str], chosen: Sequence[str], form: Sequence[S
         raise ChoiceNeeded(f"The score field has more than {MAX_LEVELS:,} different values. Is it the score?")
     levels = list(distinct.values())
     # No review need have given the score at which the cut lies.
-    if cut and Ladder(levels).find(at_cut := _typed(cut, "The cut")) is None and _belongs(at_cut, levels):
+    if (
+        cut
+        and Ladder(levels).find(at_cut := _typed(cut, "The accepting score")) is None
+        and _belongs(at_cut, levels)
+    ):
         levels.append(at_cut)
     ladder = Ladder(_in_order(levels, seen))
     _check_direction(ladder)
@@ -189,17 +193,17 @@ def scale_with_cut(ladder: Ladder, accept_from: str, borderline: str) -> Scale:
     symbols = listed([level.symbol for level in ladder.levels])
     if not accept_from and not borderline:
         raise ChoiceNeeded(
-            "The cut cannot be guessed. Give the lowest score that recommends acceptance (--accept-from), or "
-            f"the level that sits on the cut (--borderline). The levels, worst first, are "
+            "The accepting score cannot be guessed. Give the lowest score that recommends acceptance "
+            "(--accept-from), or the neutral level (--borderline). The levels, worst first, are "
             f"{symbols or 'not known yet'}."
         )
-    cut = _typed(accept_from or borderline, "The cut")
+    cut = _typed(accept_from or borderline, "The accepting score")
     rung = ladder.find(cut)
     if rung is None and accept_from and cut.number is not None:  # between two levels, as 5.5 is
         pairs = zip(pairwise(ladder.levels), ladder.rungs[1:], strict=True)
         rung = next((upper for pair, upper in pairs if _between(cut.number, pair)), None)
     if rung is None:
-        raise ChoiceNeeded(f"The cut {quoted(cut.symbol)} is not one of the levels {symbols}.")
+        raise ChoiceNeeded(f"The accepting score {quoted(cut.symbol)} is not one of the levels {symbols}.")
     return Scale(tuple(ladder.rungs), rung.value, bool(borderline))
 
 

@@ -1,17 +1,25 @@
+"""The lists of papers: all of them, an area chair's own, and the last check."""
+
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from desk.meeting import listing
+from desk.meeting.forms import MEANINGS, LabelForm
+from desk.meeting.last_check import KINDS, LastCheck
+from desk.meeting.overview import Overview
+from desk.meeting.views.context import list_context, page_context
 from desk.meeting.views.saving import save_choices
+from inference.ranking.paper_filter import PaperFilter, area_chairs
 from venues import decisions
 from venues.access import Viewer
-from venues.guards import for_chairs
-from venues.models import Paper, Review
-from venues.paging import page_of
-from venues.search import paper_matches
+from venues.forms import errors_shown_on
+from venues.guards import for_area_chairs, for_chairs
+from venues.search import tracks
 
-MEANINGS = [*Paper.Outcome.choices, ("", "Neither")]
+FIRST_FALLS = {"chance", "scores", "flags", "recommendation"}  # columns that open with their highest
 
 
 @for_chairs
@@ -21,25 +29,78 @@ def decision_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect(request.get_full_path())
     if request.method == "POST":
         return save_choices(request, viewer)
-    papers = viewer.papers().filter(paper_matches(request.GET.get("q", "").strip()))
-    if "undecided" in request.GET:
-        papers = papers.filter(decision="", status=Paper.Status.ACTIVE)
-    scores = Prefetch("reviews", Review.objects.filter(removed=False).order_by("-score"))
-    labels = decisions.decision_labels(viewer)
-    context = {
-        "page": page_of(request, papers.order_by("pk").prefetch_related(scores)),
-        "labels": labels,
-        "unconfirmed": any(not label.confirmed for label in labels),
-        "choices": list(decisions.known_outcomes(viewer)),
-        "meanings": MEANINGS,
+    context = _filtered_papers(request, viewer, 50) | _label_context(viewer)
+    return render(request, "meeting/decisions.html", context)
+
+
+@for_area_chairs
+def recommendations(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return render(request, "meeting/recommendations.html", _filtered_papers(request, viewer, 25))
+
+
+@for_chairs
+def last_check(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    overview = Overview(viewer)
+    context, check = list_context(overview), LastCheck(overview)
+    kind, counts = request.GET.get("kind", ""), check.counts()
+    kind = kind if kind in KINDS else ""
+    context |= page_context(request, check.entries(kind))
+    context |= {"kind": kind, "total": counts[""], "kinds": [(key, KINDS[key], counts[key]) for key in KINDS]}
+    return render(request, "meeting/last_check.html", context)
+
+
+@for_chairs
+def labels(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if "remove" in request.POST:
+        decisions.remove_label(viewer, request.POST["remove"])
+        messages.success(request, "Removed.")
+        return redirect(request.path)
+    form = LabelForm(request.POST or None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            decisions.add_label(viewer, **form.cleaned_data)
+            messages.success(request, "Added.")
+            return redirect(request.path)
+    context = _label_context(viewer) | {"form": form, "offered": decisions.offered_labels(viewer)}
+    return render(request, "meeting/labels.html", context)
+
+
+def _filtered_papers(request: HttpRequest, viewer: Viewer, size: int) -> dict[str, Any]:
+    overview, query = Overview(viewer), request.GET
+    context = list_context(overview)
+    match = PaperFilter.parse({key: query.get(key, "") for key in ("q", "track", "area_chair")})
+    show = "undecided" if "undecided" in query else query.get("show", "")
+    sort = listing.usual_sort(overview, query.get("sort", ""))
+    return {
+        **context,
+        **page_context(request, listing.listed_papers(overview, match, show, sort), size),
+        "match": match,
+        "show": show,
+        "sort": sort,
+        "headings": {column: _heading(column, sort) for column in listing.SORTS},
+        "subsets": [(key, text) for key, (text, _) in listing.SUBSETS.items()],
+        "tracks": tracks(viewer),
+        "area_chairs": sorted(
+            ((each.pk, str(each)) for each in area_chairs(viewer)), key=lambda each: each[1]
+        ),
     }
-    return render(request, "desk/decisions.html", context)
+
+
+def _heading(column: str, sort: str) -> dict[str, str]:
+    order = {column: "ascending", f"-{column}": "descending"}.get(sort, "")
+    falls = order == "ascending" or (not order and column in FIRST_FALLS)
+    return {"order": order, "sort": f"-{column}" if falls else column}
+
+
+def _label_context(viewer: Viewer) -> dict[str, Any]:
+    known = decisions.decision_labels(viewer)
+    return {"labels": known, "unconfirmed": any(not each.confirmed for each in known), "meanings": MEANINGS}
 
 
 def _save_meanings(request: HttpRequest, viewer: Viewer) -> None:
     posted = dict(zip(request.POST.getlist("label"), request.POST.getlist("outcome"), strict=False))
-    labels = [known.label for known in decisions.decision_labels(viewer)]
+    known = [each.label for each in decisions.decision_labels(viewer)]
     decisions.confirm_meanings(
-        viewer, {label: posted[label] for label in labels if posted.get(label) in dict(MEANINGS)}
+        viewer, {label: posted[label] for label in known if posted.get(label) in dict(MEANINGS)}
     )
     messages.success(request, "The labels' meanings are confirmed.")

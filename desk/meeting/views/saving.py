@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
@@ -67,7 +68,7 @@ def save_recommendation(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRe
     if state["tone"] == "told":
         raise UserError(state["said"])  # a page of its own, so that going back finds the note as typed
     messages.success(request, state["said"])
-    return _back(request, f"/v/{viewer.venue.slug}/")
+    return _back(request, reverse("meeting:recommendations", args=[viewer.venue.slug]))
 
 
 def _updated_controls(request: HttpRequest, viewer: Viewer, updates: list[Update]) -> HttpResponse:

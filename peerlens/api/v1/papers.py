@@ -59,7 +59,8 @@ class ChangedSerializer(serializers.Serializer):
 def record_decisions(viewer: Viewer, **given: Mapping[str, str]) -> dict[str, int]:
     """Record decisions
 
-    A label is `Accept`, `Reject`, or one that came with an import. All are stored, or none.
+    A label is `Accept`, `Reject`, one that the venue has named, or one that came with an import.
+    All are stored, or none.
     """
     labels = given["decisions"]
     if len(labels) > MOST_DECISIONS:
@@ -86,7 +87,7 @@ class Meanings(Input):
 
 @operation(CHAIRS, DecisionLabelSerializer, paged=True)
 def list_decision_labels(viewer: Viewer) -> list[decisions.DecisionLabel]:
-    """List the decision labels in use, and what each means"""
+    """List the decision labels that are named or in use, and what each means"""
     return decisions.decision_labels(viewer)
 
 

@@ -31,6 +31,9 @@ class NewPerson(Input):
     email = serializers.EmailField(max_length=254)
     role = serializers.ChoiceField(Role.choices)
     name = optional_text("Masked wherever a review mentions it.")
+    change_role = serializers.BooleanField(
+        default=True, help_text="If false, a known address with another role is refused."
+    )
 
 
 class PersonChange(Input):
@@ -47,12 +50,12 @@ def list_people(viewer: Viewer, q: str, role: str) -> QuerySet[Member]:
 
 
 @operation(CHAIRS, PersonSerializer, takes=NewPerson, status=201)
-def add_person(viewer: Viewer, email: str, role: str, name: str) -> Member:
+def add_person(viewer: Viewer, email: str, role: str, name: str, change_role: bool) -> Member:
     """Add a person, or give a known address this role
 
     No mail is sent until you invite them.
     """
-    return people.add_person(viewer, email, Role(role), name)
+    return people.add_person(viewer, email, Role(role), name, change_role=change_role)
 
 
 @operation(CHAIRS, PersonSerializer)
@@ -82,10 +85,13 @@ class RelationSerializer(serializers.ModelSerializer):
     paper_id = serializers.CharField(source="paper.external_id")
     reviewer_id = serializers.CharField(source="member.external_id")
     relation = serializers.ChoiceField(Relation.Kind.choices, source="kind")
+    role = serializers.ChoiceField(
+        Role.choices, source="member.role", help_text="The person's. With `none` they cannot open the paper."
+    )
 
     class Meta:
         model = Relation
-        fields = ["id", "paper_id", "reviewer_id", "relation"]
+        fields = ["id", "paper_id", "reviewer_id", "relation", "role"]
 
 
 class RelationQuery(Input):

@@ -86,6 +86,16 @@ def change_venue(viewer: Viewer, **changes: Any) -> Viewer:
     return viewer
 
 
+class DeletionSerializer(serializers.Serializer):
+    warning = serializers.CharField(help_text="Empty unless another venue learns from this one.")
+
+
+@operation(CHAIRS, DeletionSerializer)
+def preview_deletion(viewer: Viewer) -> dict[str, str]:
+    """Read what other venues would lose if this one were deleted"""
+    return {"warning": editions.deletion_warning(viewer)}
+
+
 @operation(CHAIRS, takes=Deletion)
 def delete_venue(viewer: Viewer, confirm: str) -> None:
     """Delete a venue with all its data

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from desk.editions import delete_venue, require_nothing_owed
+from desk.editions import delete_venue, deletion_warning, require_nothing_owed
 from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
+from venues.access import Viewer
 from venues.services import get_venue
 
 
@@ -17,6 +18,8 @@ class Command(PeerlensCommand):
     def handle(self, **options: Any) -> None:
         venue = get_venue(options["venue"])
         require_nothing_owed(venue)
+        if warning := deletion_warning(Viewer.operator(venue)):
+            self.warn(warning)
         if not options["yes"]:
             counts = f"{venue.reviews.count():,} reviews and {venue.grades.count():,} grades"
             raise UserError(f"This would delete {counts} for good. Add --yes to go ahead.")

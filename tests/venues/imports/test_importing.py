@@ -63,7 +63,7 @@ def test_levels_in_order_with_their_side_of_the_cut(scores, choices, expected):
         (["1: Strong accept", "5: Reject"], {"accept_from": "1"}, "--levels=5,1"),
         (["3", "4"], {"preset": "iclr-2020"}, 'row 3: the score "4" is not one of'),
         (["3", "4"], {"accept_from": "B"}, "not one of the levels"),
-        (["3"] * 30, {"accept_from": "60"}, "below the cut"),
+        (["3"] * 30, {"accept_from": "60"}, "below the accepting score"),
         (["", ""], {"accept_from": "6"}, "no review has"),
     ],
 )
