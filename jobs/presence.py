@@ -23,6 +23,7 @@ def shared_setup() -> dict[str, str]:
         "the version of Peerlens": settings.VERSION,
         "PEERLENS_URL": settings.PUBLIC_URL,
         "PEERLENS_SECRET_KEY": _fingerprint(""),
+        "PEERLENS_TOKEN_KEY": _fingerprint(settings.TOKEN_KEY) if settings.TOKEN_KEY else "",
         "EMAIL_URL": _fingerprint(settings.EMAIL_URL),
     }
 

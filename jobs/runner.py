@@ -47,6 +47,16 @@ def start_job(
     return job
 
 
+def start_job_when_quiet(kind: str, title: str, *, venue_id: int) -> None:
+    """Start a job once nobody has asked for it for `PRESUMED_DEAD_AFTER`, so that a burst starts it once.
+
+    It is left out of the queue, and `recover` puts it there when its heartbeat is that old.
+    """
+    waiting = Job.objects.filter(state=Job.State.QUEUED, kind=kind, venue_id=venue_id)
+    if not waiting.update(heartbeat_at=timezone.now()):
+        Job.objects.create(kind=kind, title=title, venue_id=venue_id)
+
+
 def unfinished_jobs(venue_id: int) -> QuerySet[Job]:
     return Job.objects.filter(venue_id=venue_id, state__in=[Job.State.QUEUED, Job.State.RUNNING])
 

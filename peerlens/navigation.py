@@ -12,6 +12,7 @@ from venues.access import Viewer
 MENU = {
     "Reviews": {
         "Attention": "attention:report",
+        "Changes": "changes:recent",
         "All reviews": "attention:reviews",
         "Assessment": "assessment:overview",
     },
@@ -25,6 +26,7 @@ MENU = {
     "Venue": {
         "Next steps": "desk:steps",
         "Import": "imports:upload",
+        "Connection": "sync:connection",
         "Export": "exports:downloads",
         "People": "desk:people",
         "Conflicts": "desk:relations",

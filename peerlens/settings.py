@@ -36,9 +36,16 @@ MARKETPLACE_TIMEOUT = env.float("PEERLENS_MARKETPLACE_TIMEOUT", default=20)
 
 READER_ENCODER = env.str("PEERLENS_READER_ENCODER", default="") or "minilm"
 
+# --- Conference systems
+
+TOKEN_KEY = env.str("PEERLENS_TOKEN_KEY", default="")
+# Those that a chair may type. A leading dot stands for the domain and everything under it.
+SYNC_HOSTS = env.str("PEERLENS_SYNC_HOSTS", default=".hotcrp.com,.openreview.net").replace(",", " ").split()
+SYNC_TIMEOUT = env.float("PEERLENS_SYNC_TIMEOUT", default=120)
+
 # --- Applications
 
-OWN_APPS = ["peerlens", "desk", "crowd", "inference", "grading", "venues", "jobs"]
+OWN_APPS = ["peerlens", "sync", "desk", "crowd", "inference", "grading", "venues", "jobs"]
 INSTALLED_APPS = [
     *OWN_APPS,
     "django.contrib.auth",
@@ -57,7 +64,9 @@ INSTALLED_APPS = [
 ]
 # The modules that register job handlers and scheduled work.
 JOB_MODULES = [
+    "sync.jobs",
     "desk.editions",
+    "desk.refreshing",
     "crowd.jobs",
     "crowd.peers.jobs",
     "inference.assessment.jobs",

@@ -12,7 +12,9 @@ venue_pages = [
     path("", include("inference.evaluation.urls")),
     path("", include((ranking.urlpatterns + printing.urlpatterns, ranking.app_name))),
     path("", include("desk.meeting.urls")),
+    path("", include("desk.changes.urls")),
     path("", include("desk.exports.urls")),
+    path("", include("sync.urls")),
     path("", include("grading.imports.urls")),
     path("", include("venues.imports.urls")),
 ]

@@ -10,6 +10,8 @@ os.environ["PEERLENS_HOME"] = tempfile.mkdtemp(prefix="peerlens-test-")
 atexit.register(shutil.rmtree, os.environ["PEERLENS_HOME"], ignore_errors=True)
 for name in ("PEERLENS_URL", "PEERLENS_PRACTICE_URL", "PEERLENS_SECRET_KEY", "PEERLENS_DEBUG", "EMAIL_URL"):
     os.environ.pop(name, None)
+for name in ("PEERLENS_TOKEN_KEY", "PEERLENS_SYNC_HOSTS", "OPENREVIEW_API_BASEURL_V2"):
+    os.environ.pop(name, None)
 # Every import is followed by a reading. The tests that want its encoder ask for it.
 os.environ["PEERLENS_READER_ENCODER"] = "none"
 # Playwright keeps an event loop running in the tests' thread.

@@ -12,7 +12,7 @@ from moved.finder import new_module_name
 from moved.table import MOVED
 from tests.support.needs import ROOT
 
-LAYERS = ["peerlens", "desk", "crowd", "inference", "grading", "venues", "jobs", "moved"]
+LAYERS = ["peerlens", "sync", "desk", "crowd", "inference", "grading", "venues", "jobs", "moved"]
 
 
 def imports_of(path):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from desk.exports import hotcrp, openreview
+from desk.exports.change_table import changes_table
 from desk.exports.finding_tables import attention_table, sentences_table
 from desk.exports.grade_tables import graders_table, grades_table, research_table
 from desk.exports.paper_tables import decisions_table, ranking_table
@@ -85,6 +86,11 @@ EXPORTS = {
     ),
     "decisions": Export(
         "Decisions", "Each paper's status and the decision that the chairs recorded.", decisions_table
+    ),
+    "changes": Export(
+        "Changes",
+        "What has changed since the first import, with the values or texts before and after.",
+        changes_table,
     ),
     "review-ranking": Export(
         "Ranking of reviews",

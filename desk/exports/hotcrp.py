@@ -12,7 +12,8 @@ from venues.tables import Cell, Table
 RANK_TAG, FLAG_TAG = "~~rank", "~~checkreview"
 
 
-def write_tags(ranking: Table, file: IO[bytes], viewer: Viewer) -> None:
+def ranks_and_attention(ranking: Table, viewer: Viewer) -> tuple[dict[str, Cell], set[str]]:
+    """Each paper's rank, and the papers that have a review with a flag."""
     rows = [dict(zip(ranking.columns, row, strict=True)) for row in ranking.rows]
     flagged = {pk for pk, flags in flags_by_review(viewer).items() if flags}
     to_check = {
@@ -20,7 +21,12 @@ def write_tags(ranking: Table, file: IO[bytes], viewer: Viewer) -> None:
     }
     gone = set(viewer.papers().exclude(status=Paper.Status.ACTIVE).values_list("external_id", flat=True))
     ranks = {str(row["paper_id"]): row["rank"] for row in rows if row["rank"] is not None}
-    tags = [(paper, f"{RANK_TAG}#{rank}") for paper, rank in ranks.items() if paper not in gone]
+    return {paper: rank for paper, rank in ranks.items() if paper not in gone}, to_check
+
+
+def write_tags(ranking: Table, file: IO[bytes], viewer: Viewer) -> None:
+    ranks, to_check = ranks_and_attention(ranking, viewer)
+    tags = [(paper, f"{RANK_TAG}#{rank}") for paper, rank in ranks.items()]
     tags += [(paper, FLAG_TAG) for paper in sorted(to_check, key=lambda key: (len(key), key))]
     # HotCRP reads anything but a number as a search, which could tag any papers.
     if wrong := next((paper for paper, _ in tags if not paper.isdecimal()), None):

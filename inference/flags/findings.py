@@ -17,6 +17,8 @@ class Finding:
     severity: float  # from 0 to 1, within its kind
     quote: str = ""
     criteria: tuple[str, ...] = ()
+    chairs_only: bool = False  # it tells of a post that area chairs may not read
+    evidence: str = ""  # what it rests on besides the reviews; a dismissed flag reopens if this changes
 
 
 def live_reviews(venue: Venue) -> QuerySet[Review]:

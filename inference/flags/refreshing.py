@@ -6,6 +6,12 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from inference import staleness
+from inference.flags.discussion_checks import (
+    check_announced_scores,
+    check_answers,
+    check_ratings,
+    check_reports,
+)
 from inference.flags.findings import Finding
 from inference.flags.grade_checks import check_complaints, check_quality
 from inference.flags.rank_checks import check_ranking
@@ -49,6 +55,12 @@ CHECKS = (
     READER,
     Check("complaints", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, rests_on=GRADING),
     Check("quality", (Kind.WEAK,), check_quality, rests_on=GRADING),
+    Check("reports", (Kind.ETHICS, Kind.AUTHOR_REPORT), check_reports, rests_on=(staleness.DISCUSSION,)),
+    Check("ratings", (Kind.POOR_RATING,), check_ratings, rests_on=(staleness.DISCUSSION,)),
+    Check("answers", (Kind.UNANSWERED,), check_answers, rests_on=(staleness.DISCUSSION,)),
+    Check(
+        "announced scores", (Kind.UNENTERED_SCORE,), check_announced_scores, rests_on=(staleness.DISCUSSION,)
+    ),
     Check(
         "ranks",
         (Kind.GREY_ZONE,),
@@ -75,6 +87,6 @@ def refresh_flags(venue: Venue, progress: Progress = silent, checks: Iterable[Ch
         with transaction.atomic():
             # The lock makes two refreshes at once take turns.
             seen, _ = FlagVersions.objects.select_for_update().get_or_create(venue=venue)
-            store_findings(venue, check.kinds, findings, bases)
+            store_findings(venue, check.kinds, findings, bases, is_first=check.name not in seen.versions)
             seen.versions[check.name] = version
             seen.save()

@@ -16,9 +16,9 @@ Kind = Flag.Kind
 def visible_flags(viewer: Viewer) -> QuerySet[Flag]:
     return Flag.objects.filter(
         viewer.paper_filter("paper_id"),
-        ~Q(kind__in=Flag.FROM_GRADES, review_id__in=viewer.hidden_grade_review_ids),
+        ~Q(kind__in=Flag.JUDGEMENTS, review_id__in=viewer.hidden_grade_review_ids),
         ~Q(kind=Kind.GREY_ZONE, paper_id__in=settled_for(viewer)),
-        Q() if viewer.is_chair else ~Q(kind=Kind.ESCALATE),
+        Q() if viewer.is_chair else ~Q(kind=Kind.ESCALATE) & Q(chairs_only=False),
         venue=viewer.venue,
         active=True,
     )

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
+from django.utils import timezone
+
 from inference.flags.findings import Finding, live_reviews
 from inference.models.attention import Flag
 from venues.bulk import CHUNK_SIZE, chunks
@@ -15,14 +17,15 @@ State = Flag.State
 Bases = dict[tuple[int, int | None], str]
 
 # The report's order. Kinds on one line are ordered among themselves by how sure each finding is.
+# Stored priorities count these lines, so a new kind joins one of them.
 URGENCY = (
     (Kind.OFFENSIVE,),
-    (Kind.UNFAIR,),
+    (Kind.UNFAIR, Kind.ETHICS, Kind.UNENTERED_SCORE),
     (Kind.WEAK,),
     (*Flag.FROM_READER, Kind.DUPLICATE),
-    (),  # so that the priorities which release 1.0.0 stored keep their meaning
+    (Kind.AUTHOR_REPORT, Kind.POOR_RATING),
     *((kind,) for kind in (Kind.SHORT, Kind.MISSING, Kind.SPLIT, Kind.LOW_CONFIDENCE)),
-    (Kind.GREY_ZONE,),
+    (Kind.GREY_ZONE, Kind.UNANSWERED),
     (Kind.DISSENT,),
 )
 PLACE = {kind: place for place, kinds in enumerate(URGENCY) for kind in kinds}
@@ -44,14 +47,27 @@ def review_hashes(venue: Venue) -> Bases:
     return said
 
 
-def store_findings(venue: Venue, kinds: Collection[Kind], findings: Iterable[Finding], bases: Bases) -> None:
-    """Changes rows in place, so that a page that is open can still act on its flags."""
+def store_findings(
+    venue: Venue,
+    kinds: Collection[Kind],
+    findings: Iterable[Finding],
+    bases: Bases,
+    *,
+    is_first: bool = False,
+) -> None:
+    """Changes rows in place, so that a page that is open can still act on its flags.
+
+    What a check finds when it first has anything to look at is no news, and gets no time.
+    """
 
     def basis_of(subject: Flag | Finding) -> str:
-        return Text.digest_of(bases.get((subject.paper_id, subject.review_id), ""))
+        said = bases.get((subject.paper_id, subject.review_id), "")
+        evidence = subject.evidence if isinstance(subject, Finding) else ""
+        return Text.digest_of(evidence if evidence and subject.kind in Flag.FROM_PEOPLE else said + evidence)
 
     stored = list(Flag.objects.filter(venue=venue, kind__in=kinds).order_by("-pk"))
     old = {_identity(flag): flag for flag in stored}
+    now = None if is_first or not (stored or _has_changed(venue)) else timezone.now()
     new, standing = [], set()
     for identity, finding in {_identity(finding): finding for finding in findings}.items():
         values = {
@@ -61,15 +77,19 @@ def store_findings(venue: Venue, kinds: Collection[Kind], findings: Iterable[Fin
             "priority": PLACE[finding.kind] + 0.99 * (1 - finding.severity),
             "basis": basis_of(finding),
             "active": True,
+            "chairs_only": finding.chairs_only,
         }
         if (flag := old.get(identity)) is None:
             subject = {"paper_id": finding.paper_id, "review_id": finding.review_id}
-            new.append(Flag(venue=venue, kind=finding.kind, **subject, **values))
+            new.append(Flag(venue=venue, kind=finding.kind, raised_at=now, **subject, **values))
             continue
         standing.add(flag.pk)
         if any(getattr(flag, name) != value for name, value in values.items()):
             reopened = _after_an_edit(flag) if flag.basis != values["basis"] else {}
-            Flag.objects.filter(pk=flag.pk).update(**values, **reopened)
+            is_news = not flag.active or (finding.kind in Flag.FROM_PEOPLE and reopened)
+            Flag.objects.filter(pk=flag.pk).update(
+                **values, **reopened, raised_at=now if is_news else flag.raised_at
+            )
     Flag.objects.bulk_create(new, CHUNK_SIZE)
     # What a person confirmed stands while the review does, even if a newer model no longer finds it.
     standing |= {
@@ -79,6 +99,10 @@ def store_findings(venue: Venue, kinds: Collection[Kind], findings: Iterable[Fin
     }
     for gone in chunks(flag.pk for flag in stored if flag.active and flag.pk not in standing):
         Flag.objects.filter(pk__in=gone).update(active=False)
+
+
+def _has_changed(venue: Venue) -> bool:
+    return venue.history.exists() or venue.posts.exclude(arrived_at=None).exists() or venue.grades.exists()
 
 
 def _identity(flag: Flag | Finding) -> tuple[str, int, int | None, str]:

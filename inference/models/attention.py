@@ -12,6 +12,8 @@ class Flag(models.Model):
     class Kind(models.TextChoices):
         OFFENSIVE = "offensive", "Offensive"
         UNFAIR = "unfair", "Unfair"
+        ETHICS = "ethics", "Ethics concern"
+        UNENTERED_SCORE = "unentered_score", "Score not entered"
         WEAK = "weak", "Weak"
         ESCALATE = "escalate", "Alleges misconduct"
         TONE = "tone", "Harsh wording"
@@ -23,11 +25,14 @@ class Flag(models.Model):
         UNSUPPORTED = "unsupported", "Unsupported claim"
         THIN = "thin", "Says little"
         DUPLICATE = "duplicate", "Duplicated"
+        AUTHOR_REPORT = "author_report", "Reported by the authors"
+        POOR_RATING = "poor_rating", "Rated poorly"
         SHORT = "short", "Very short"
         MISSING = "missing", "Missing reviews"
         SPLIT = "split", "Split scores"
         LOW_CONFIDENCE = "low_confidence", "Low confidence"
         GREY_ZONE = "grey_zone", "Grey zone"
+        UNANSWERED = "unanswered", "Rebuttal not answered"
         DISSENT = "dissent", "Dissent"  # no fault, and listed apart
 
     class State(models.TextChoices):
@@ -39,8 +44,12 @@ class Flag(models.Model):
     FROM_GRADES = (Kind.OFFENSIVE, Kind.UNFAIR, Kind.WEAK)
     FROM_TEXT = (Kind.TONE, Kind.DUPLICATE, Kind.SHORT)
     FROM_READER = tuple(map(Kind, KINDS))
+    # What people said in the conference system, each kind with who said it.
+    FROM_PEOPLE = {Kind.ETHICS: "committee", Kind.AUTHOR_REPORT: "authors", Kind.POOR_RATING: "committee"}
+    # Nobody learns how their own review was judged from these.
+    JUDGEMENTS = (*FROM_GRADES, Kind.AUTHOR_REPORT, Kind.POOR_RATING)
     # These say nothing against the review, so nobody is asked to revise or to grade it for them.
-    NO_FAULT = (Kind.DISSENT, Kind.ESCALATE)
+    NO_FAULT = (Kind.DISSENT, Kind.ESCALATE, Kind.ETHICS)
 
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="flags")
     paper = models.ForeignKey(Paper, models.CASCADE, related_name="flags")
@@ -58,6 +67,8 @@ class Flag(models.Model):
     )
     # A flag whose cause has gone is kept, so that it stays dismissed if the cause comes back.
     active = models.BooleanField(default=True)
+    chairs_only = models.BooleanField(default=False)
+    raised_at = models.DateTimeField(null=True, help_text="Empty if it was among the venue's first findings.")
 
     class Meta:
         # In the report's order, and with all that its counts read.
@@ -69,13 +80,15 @@ class Flag(models.Model):
             return "reader"
         if self.kind in self.FROM_GRADES:
             return "grades"
+        if self.kind in self.FROM_PEOPLE:
+            return self.FROM_PEOPLE[self.Kind(self.kind)]
         return "ranking" if self.kind == self.Kind.GREY_ZONE else "rule"
 
     @property
     def colour(self) -> str:
-        if self.kind in (*self.FROM_GRADES, self.Kind.ESCALATE, self.Kind.TONE):
+        if self.kind in (*self.FROM_GRADES, self.Kind.ESCALATE, self.Kind.TONE, self.Kind.ETHICS):
             return "bad"
-        return "warning" if self.kind in (*self.FROM_TEXT, *self.FROM_READER) else "info"
+        return "warning" if self.kind in (*self.FROM_TEXT, *self.FROM_READER, *self.FROM_PEOPLE) else "info"
 
     @property
     def is_fault(self) -> bool:

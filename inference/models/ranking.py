@@ -3,7 +3,7 @@
 from django.db import models
 
 from inference.models.runs import Run
-from venues.models import Member
+from venues.models import Member, Venue
 
 
 class StoredStandings(models.Model):
@@ -12,6 +12,14 @@ class StoredStandings(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
     arrays = models.BinaryField(help_text="In NumPy's npz format.")
     review_effects = models.BinaryField(default=b"", help_text="A ranking's `ReviewEffects`, in that format.")
+
+
+class LineSides(models.Model):
+    """Where each paper last clearly stood, for `inference.ranking.crossings`."""
+
+    venue = models.OneToOneField(Venue, models.CASCADE, related_name="+")
+    places = models.PositiveIntegerField()
+    sides = models.JSONField(help_text="By the papers' own ids.")
 
 
 class ReviewerEstimate(models.Model):

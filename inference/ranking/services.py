@@ -10,6 +10,7 @@ from inference.bopa.result import Posterior
 from inference.bopa.scores import Scores
 from inference.bopa.standings import Standings
 from inference.models.runs import Run
+from inference.ranking.crossings import note_crossings
 from inference.ranking.inputs import counted_reviews, data_warnings, linked_tracks, read_inputs
 from inference.ranking.options import Method, Options
 from inference.ranking.store import drop_earlier_results, seconds_taken, store_reviewers, store_run
@@ -27,8 +28,9 @@ def rank(
     job_id: int | None = None,
     *,
     afresh: bool = False,
+    sets_slots: bool = True,
 ) -> Run:
-    """Sample the ranking and make it the venue's. Its slots become the venue's too.
+    """Sample the ranking and make it the venue's. So are its slots, if a person chose them.
 
     A large venue's ranking builds on the last one where it can, unless it is asked for `afresh`.
     """
@@ -40,7 +42,8 @@ def rank(
     last = None if afresh else latest_run(venue, Run.Kind.RANKING)
     if last and still_holds(last, inputs, options):
         with transaction.atomic():
-            set_slots(venue, options.slots)
+            if sets_slots:
+                set_slots(venue, options.slots)
             last.diagnostics = {"seconds": seconds_taken(last)} | last.diagnostics | notes
             last.started_at = started_at  # when its inputs were last seen to be the venue's
             last.save(update_fields=["started_at", "diagnostics"])
@@ -52,7 +55,10 @@ def rank(
         posterior, inputs.scores, options.slots, inputs.paper_ids, decision_features(inputs.scores)
     )
     with transaction.atomic():
-        set_slots(venue, options.slots)  # also makes two runs of one venue finish in turn
+        Venue.objects.select_for_update(no_key=True).get(pk=venue.pk)  # two runs of one venue finish in turn
+        if sets_slots:
+            set_slots(venue, options.slots)
+        previous = latest_run(venue, Run.Kind.RANKING)
         run = store_run(
             posterior,
             standings,
@@ -67,6 +73,7 @@ def rank(
             started_at=started_at,
         )
         store_reviewers(run, posterior, inputs.reviewer_ids)
+        note_crossings(run, standings, previous)
         drop_earlier_results(venue, Run.Kind.RANKING)
         venue.runs.filter(kind=Run.Kind.WHAT_IF).delete()
     return run

@@ -50,9 +50,10 @@ def judge_reviews(venue: Venue, progress: Progress = silent) -> None:
         reviews = [
             review for review in map(_Review._make, rows.values_list(*fields)) if review.text_id in readings
         ]
-        titles = dict(venue.papers.values_list("pk", "title"))
+        papers = venue.papers.values_list("pk", "title", "abstract__text")
+        subjects = {pk: f"{title}\n{abstract}" if abstract else title for pk, title, abstract in papers}
     given = [ReviewToJudge(readings[review.text_id], review.score, review.paper_id) for review in reviews]
-    judgements = judge(given, titles, levels_of(venue.scale)) if given else []
+    judgements = judge(given, subjects, levels_of(venue.scale)) if given else []
     for done, chunk in enumerate(chunks(zip(reviews, judgements, strict=True))):
         progress("Storing what was found", done * CHUNK_SIZE, len(reviews))
         new = list(_rows(chunk, readings))

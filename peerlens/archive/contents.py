@@ -13,6 +13,7 @@ from venues.models import Paper, Review, Venue
 LEFT_OUT = {
     "venues.Account": "Accounts and their sign-in links belong to an installation.",
     "venues.Mail": "A copy must not send the original's mail.",
+    "sync.Connection": "A copy must not sync or push, and must hold no token.",
     "venues.Upload": "Files that wait to be imported.",
     "desk.PdfPiece": "A download, made for one account and kept for a day.",
     "grading.Draft": "Half-filled forms, kept under their tasks' secret tokens.",

@@ -15,14 +15,16 @@ from grading.grades import Answers, grader_for, record_grade
 from inference.assessment.options import Options as AssessmentOptions
 from inference.flags.refreshing import refresh_flags
 from inference.ranking.options import Options as RankingOptions
+from inference.reading.services import read_venue
 from jobs.errors import UserError
-from jobs.progress import Progress
+from jobs.progress import Progress, silent
 from peerlens.demo.conference import ACCEPT_FROM, Edition, simulate, simulate_graders
 from peerlens.demo.faults import with_planted_faults
+from peerlens.demo.last_day import Day, add_discussion, last_day
 from peerlens.demo.meeting import prepare_meeting
 from peerlens.demo.plain_files import plain_files
 from venues.access import Viewer
-from venues.imports.service import run_import
+from venues.imports.service import import_records, read_for, run_import
 from venues.models import Member, Role, Venue
 from venues.parsers.choices import Choices
 from venues.parsers.containers.sources import Source
@@ -33,6 +35,7 @@ CHAIR = "chair@example.org"
 PAPERS = 120
 GRADERS = 12
 GRADED_SHARE = 0.4
+CHOICES = Choices(accept_from=str(ACCEPT_FROM), levels=[str(level) for level in range(1, 11)])
 
 
 def demo_venue(progress: Progress) -> Venue:
@@ -88,9 +91,10 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
 
     progress(f"Simulating {venue}")
     files = plain_files(edition, random, decided=previous is None)
-    sources = [Source.from_bytes(name, content.encode()) for name, content in files.items()]
-    choices = Choices(accept_from=str(ACCEPT_FROM), levels=[str(level) for level in range(1, 11)])
-    run_import(Viewer.operator(venue), sources, choices)
+    if previous is None:
+        run_import(Viewer.operator(venue), _sources(files), CHOICES)
+    else:
+        _live_through(last_day(edition), venue, files)
     add_member(venue, CHAIR, Role.CHAIR)
     _grade(venue, edition, random)
 
@@ -104,6 +108,27 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
     refresh_flags(venue)
     prepare_meeting(venue, Random(year))
     return venue
+
+
+def _live_through(day: Day, venue: Venue, files: dict[str, str]) -> None:
+    """Import the venue as it was a day ago and as it is now, so that there are changes to show."""
+    from inference.ranking.services import rank
+
+    def as_of(edition: Edition) -> list[Source]:
+        return _sources(files | {"reviews.csv": plain_files(edition, Random())["reviews.csv"]})
+
+    chair = Viewer.operator(venue)
+    run_import(chair, as_of(day.before), CHOICES)
+    read_venue(venue, encoder=False)
+    rank(venue, RankingOptions(venue.slots or 1))
+    refresh_flags(venue)
+    with read_for(chair, as_of(day.after), CHOICES, silent) as bundle:
+        add_discussion(day, bundle)
+        import_records(chair, bundle, CHOICES)
+
+
+def _sources(files: dict[str, str]) -> list[Source]:
+    return [Source.from_bytes(name, content.encode()) for name, content in files.items()]
 
 
 def _grade(venue: Venue, edition: Edition, random: Random) -> None:

@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import BinaryField, Model
+from django.db.models import BinaryField, Model, Value
 from django.utils import timezone
 
 from jobs.database import SCHEMA_LOCK, require_known, snapshot
@@ -28,6 +28,8 @@ from venues.files import private_file
 FORMAT = "peerlens-backup"
 MANIFEST = "manifest.json"
 PRACTICE_MARKETPLACE = "practice-marketplace.sqlite3"
+# So that a restored site calls no conference system, even if it is given the same key.
+LEFT_BLANK = {"sync_connection": "encrypted_token"}
 
 Migrations = set[tuple[str, str]]
 
@@ -65,7 +67,8 @@ def _write_database(archive: ZipFile, progress: Progress) -> dict[str, Any]:
             tables[table] = {"columns": columns, "rows": counts[table]}
             large = any(isinstance(field, BinaryField) for field in model._meta.concrete_fields)
             with archive.open(f"{table}.jsonl", "w", force_zip64=True) as member:
-                for row in model._base_manager.values_list(*columns).iterator(4 if large else 1000):
+                values = [Value("") if LEFT_BLANK.get(table) == column else column for column in columns]
+                for row in model._base_manager.values_list(*values).iterator(4 if large else 1000):
                     member.write(as_line(row))
                     done += 1
                     if done % 1000 == 0:

@@ -17,6 +17,10 @@ from jobs.errors import UserError
 from jobs.models import Job
 from jobs.presence import lanes_without_a_worker, running_workers, shared_setup
 from jobs.storage import DISK_FULL, database_server_is_full, full_folder
+from sync.models import Connection
+from sync.status import Status
+from sync.tokens import key_file
+from venues.access import Viewer
 from venues.mail import mail_warnings
 from venues.models import Account, Mail
 from venues.outbox.queueing import UNSENT
@@ -25,6 +29,7 @@ LEAST_FREE_BYTES = 2 * 10**9
 # What one more `peerlens serve` may open.
 CONNECTIONS_A_MACHINE = 26
 MOST_CLOCK_SECONDS = 5
+SHORTEST_TOKEN_KEY = 20
 
 
 class Level(StrEnum):
@@ -50,6 +55,7 @@ def examine(*, connect: bool) -> Iterator[tuple[str, Finding]]:
         yield "Database", Finding(Level.PROBLEM, f"Cannot use it: {' '.join(str(error).split())}")
     else:
         topics |= {"Database": _database, "Security": _security, "Chairs": _chairs, "Workers": _workers}
+        topics |= {"Connections": _connections}
     if connect:
         topics |= {"Proxy": _reach_site, "Mail": _reach_mail_server}
     for topic, check in topics.items():
@@ -145,6 +151,26 @@ def _workers() -> Findings:
         yield Finding(
             Level.WARNING, f"Messages that have not gone out: {count}. Each venue's Mail page says why."
         )
+
+
+def _connections() -> Findings:
+    connected = list(Connection.objects.select_related("venue"))
+    machines = {worker.name.rpartition(" (")[0] for worker in running_workers()}
+    advice = "Several machines need the same PEERLENS_TOKEN_KEY, set to a long random string."
+    if settings.TOKEN_KEY:
+        short = len(settings.TOKEN_KEY) < SHORTEST_TOKEN_KEY
+        finding = "PEERLENS_TOKEN_KEY is short enough to guess." if short else "PEERLENS_TOKEN_KEY is set."
+        yield Finding(Level.WARNING if short else Level.OK, finding)
+    elif connection.vendor == "postgresql" and (connected or len(machines) > 1):
+        level = Level.PROBLEM if connected and len(machines) > 1 else Level.WARNING
+        yield Finding(level, f"Conference systems' tokens can be read on one machine only. {advice}")
+    else:
+        yield Finding(Level.OK, f"The key to conference systems' tokens is {key_file()}. {advice}")
+    for each in connected:
+        status = Status(Viewer.operator(each.venue), each)
+        if status.state != "following":
+            why = status.token_problem or (each.last_error if each.failures else "It waits for a chair.")
+            yield Finding(Level.WARNING, f"{each.venue.slug} is not syncing. {why}")
 
 
 def _reach_site() -> Findings:

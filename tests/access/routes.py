@@ -27,8 +27,10 @@ ROUTES_BY_ROW = {
     "listing": "crowd:hit crowd:study",
     "no route": "api:unknown",
     "opt-out link": "peers:unsubscribe",
-    "paper": "ranking:paper api:paper meeting:recommend api:recommendation api:decision api:agenda-item",
+    "paper": """ranking:paper api:paper meeting:recommend api:recommendation api:decision api:agenda-item
+        api:posts""",
     "person": "desk:person api:person api:invite",
+    "push": "sync:push sync:decisions-file api:push api:send-push",
     "relation": "desk:remove-relation api:relation",
     "review": "attention:review api:review api:writer api:request-revision",
     "score": "api:set-aside",

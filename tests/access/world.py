@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve
+from django.utils import timezone
 
 from crowd import batches, decisions, syncing
 from crowd.channels.link import access_code
@@ -30,6 +31,9 @@ from inference.ranking import jobs as ranking
 from inference.ranking.options import Options as RankOptions
 from inference.ranking.what_if import Exclusion
 from peerlens.api.tokens import create_token
+from sync.models import Connection
+from sync.tokens import encrypt
+from sync.writes import Write, dump
 from tests.crowd import support as crowd
 from tests.support.factories import (
     make_member,
@@ -43,7 +47,7 @@ from tests.support.factories import (
 from venues import people
 from venues.imports.jobs import start_preview
 from venues.imports.uploads import store_upload
-from venues.models import Relation, Role
+from venues.models import Abstract, Relation, Role
 from venues.signin import account_for, make_link
 
 CHAIRS = {"chair", "conflicted chair"}
@@ -167,7 +171,50 @@ class World:
                 reviewer=reviewer,
                 confidence=1 + place,
             )
+        self._discuss(paper, kind)
         return paper
+
+    def _discuss(self, paper, kind):
+        """A rebuttal, a report and an edit, and a post and an edit that are for the chairs alone."""
+        review, now = paper.reviews.earliest("pk"), timezone.now()
+        Abstract.objects.create(paper=paper, text=self.said(kind))
+        for post, readers, secret in [
+            ("rebuttal", "everyone", kind),
+            ("report", "area_chairs", kind),
+            ("ethics", "", "remark"),
+        ]:
+            body, flagged = f"{self.said(secret)} {self.marker(kind)}", post != "rebuttal"
+            said = {"kind": post, "role": "author", "readers": readers, "body": body, "raises_flag": flagged}
+            paper.posts.create(venue=self.venue, external_id=post, about=review, arrived_at=now, **said)
+        for what, text in [("text", review.text), ("remarks", review.remarks)]:
+            paper.history.create(venue=self.venue, review=review, at=now, what=what, text_after=text)
+
+    def _connect(self):
+        """Nothing is ever called: the sweep runs no job."""
+        address, absent = (
+            "https://conference.invalid",
+            [self.conflict.external_id, self.others[0].external_id],
+        )
+        connection = Connection.objects.create(
+            venue=self.venue,
+            system="hotcrp",
+            address=address,
+            encrypted_token=encrypt("word"),
+            approved_form={},
+            absent_papers=absent,
+            last_error="It failed.",
+            last_error_detail=self.said("conflict"),
+            failures=1,
+        )
+        writes = [
+            Write(paper.external_id, "decision", paper.decision, "", state)
+            for paper, state in [(self.shared, "planned"), (self.others[0], "held"), (self.conflict, "held")]
+        ]
+        pushes = [
+            connection.pushes.create(kind="decisions", account=self.viewer(who).account, writes=dump(writes))
+            for who in ("conflicted chair", "chair")
+        ]
+        self.add("push", pushes[0], hidden=pushes[1:])
 
     def conflicted_paper(self):
         marker = f"{self.marker('conflict')}{self.venue.papers.count()}"
@@ -298,6 +345,7 @@ class World:
         pdfs = [start_pdf(viewer, {"q": self.shared.external_id}) for viewer in (conflicted, chair)]
         run_jobs()
         self.add("PDF", pdfs[0], hidden=pdfs[1:])
+        self._connect()
         self.add("upload", uploads[0], hidden=uploads[1:])
         self.add("job", *chair.jobs().filter(kind__in=["assess", "what-if", "import-preview"]).order_by("pk"))
         self.add("paper", self.shared, self.own_paper, self.others[0], hidden=[self.conflict])

@@ -26,6 +26,10 @@ def test_each_role_has_something_to_do_and_a_second_run_keeps_it(site, new_page)
         chair.get_by_role("button", name="Dismiss").first.click()
         expect(chair.get_by_text("Dismissed. It comes back")).to_be_visible()
         counts = kinds.inner_text()
+        chair.get_by_role("link", name="Changes", exact=True).click()
+        for section in ("Crossed the line", "New findings", "Changed scores", "Edited reviews"):
+            expect(chair.get_by_role("heading", name=section)).to_be_visible()
+        assert_accessible(chair)
 
         open_link(reviewer, links(printed)["Reviewer"])
         reviewer.locator("main a[href*='/queue/']").first.click()

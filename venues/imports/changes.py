@@ -3,6 +3,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 PLURALS = {"review": "Reviews", "paper": "Papers", "person": "People", "relation": "Relations"}
+PLURALS |= {"abstract": "Abstracts", "post": "Posts"}
 
 
 class Value(NamedTuple):
@@ -19,7 +20,7 @@ class Value(NamedTuple):
 class Change(NamedTuple):
     """One thing that an import does."""
 
-    what: str  # paper, review, person or relation
+    what: str  # a key of PLURALS
     action: str  # added, changed or removed
     key: str
     paper: str = ""  # hides the change from those with a conflict

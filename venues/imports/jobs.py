@@ -7,6 +7,7 @@ from jobs.queue import Lane
 from jobs.registry import Outcome, every_minute, handles
 from jobs.runner import start_job
 from venues.access import Viewer
+from venues.imports.followups import upload_followups
 from venues.imports.preview import summary
 from venues.imports.service import basis_of, preview_import, run_import
 from venues.imports.uploads import discard_old_uploads, sources_of, upload_of
@@ -33,6 +34,10 @@ def start_upload_job(kind: str, title: str, viewer: Viewer, upload: Upload) -> J
 @handles("import-preview", Lane.FIT)
 def preview(job: Job, progress: Progress) -> Outcome:
     upload, viewer = upload_of(job)
+    return check_upload(viewer, upload, progress)
+
+
+def check_upload(viewer: Viewer, upload: Upload, progress: Progress) -> Outcome:
     if not upload.imported:
         upload.basis = basis_of(viewer)
         with sources_of(upload) as sources:
@@ -52,6 +57,8 @@ def apply(job: Job, progress: Progress) -> Outcome:
         upload.pieces.all().delete()
     if upload.preview is None:
         raise UserError("These files have been imported already.")
+    for followup in upload_followups:
+        followup(upload)
     return Outcome(summary(upload.preview), _page(viewer, upload))
 
 

@@ -2,6 +2,7 @@
 
 from venues.models import Paper
 from venues.parsers.bundle import Bundle
+from venues.parsers.metareviews import add_from_hotcrp
 from venues.parsers.records import METAREVIEW
 
 UNKNOWN = (
@@ -21,8 +22,11 @@ def drop_metareviews(bundle: Bundle, papers: dict[str, Paper]) -> None:
         marks = papers[review.paper].metareviews
         if review.may_be_metareview and (review.key in marks or review.reviewer in marks):
             bundle.skip(review.where, METAREVIEW, review.paper)
+            bundle.metareview_records.insert(0, review)  # so that the JSON's account of it wins
         else:
             bundle.reviews.append(review)
+    while bundle.metareview_records:
+        add_from_hotcrp(bundle, bundle.metareview_records.pop(0))
     told = bundle.tells_metareviews or any(paper.metareviews for paper in papers.values())
     if not told and any(review.may_be_metareview for review in reviews):
         bundle.note(UNKNOWN)

@@ -56,6 +56,10 @@ class PeoplePlan:
             member = self._absorbed[member.pk]
         return member
 
+    def known_as(self, key: str) -> Member | None:
+        """The member with this id or email, in the files or in the venue."""
+        return self.members.get(key) or self.after(self._by_id.get(key) or self._by_email.get(key))
+
     @property
     def importer(self) -> Member | None:
         return self.after(self._importer)

@@ -5,13 +5,17 @@ from dataclasses import asdict, fields
 from statistics import fmean
 from typing import Any
 
+from django.utils import timezone
+
 from jobs.progress import Progress
 from venues import audit
 from venues.access import Viewer
 from venues.decisions import CONFIRMED
 from venues.imports.absences import Absences
 from venues.imports.changes import Change, summary_lines, totals_of
+from venues.imports.discussion import DiscussionPlan
 from venues.imports.graded_texts import keep_graded_texts
+from venues.imports.history import record_history
 from venues.imports.incoming import Incoming, read_reviews
 from venues.imports.merge import Merge
 from venues.imports.metareviews import drop_metareviews
@@ -57,6 +61,7 @@ class Plan:
         self.form, self.ladder = ReviewForm(), Ladder()
         self.incoming: list[Incoming] = []
         self.reviews: ReviewPlan | None = None
+        self.discussion: DiscussionPlan | None = None
         self.scale: Scale | None = None
         self.problem = ""
         try:
@@ -67,7 +72,8 @@ class Plan:
     @property
     def changes(self) -> list[Change]:
         reviews = self.reviews.changes if self.reviews else []
-        return reviews + self.papers.changes + self.people.changes + self.relations.changes
+        discussion = self.discussion.changes if self.discussion else []
+        return reviews + self.papers.changes + self.people.changes + self.relations.changes + discussion
 
     @property
     def left_alone(self) -> bool:
@@ -76,7 +82,7 @@ class Plan:
 
     @property
     def writes(self) -> bool:
-        parts = self.papers.writes or self.merge.writes or (self.reviews and self.reviews.writes)
+        parts = any(part and part.writes for part in (self.papers, self.merge, self.reviews, self.discussion))
         settings = any(getattr(self.venue, name) != value for name, value in self._settings().items())
         return bool(self.venue.pk is None or self.changes or parts or settings)
 
@@ -115,6 +121,9 @@ class Plan:
         has_text = bool(self.form.shown or choices.text)
         self.reviews.compare(
             self.incoming, has_text=has_text, keep_missing=keep_missing, kept_papers=kept_papers
+        )
+        self.discussion = DiscussionPlan(
+            self.venue, self.papers.papers, self.reviews, self.conflicts, keep_missing=choices.keep_missing
         )
         # A venue that was made in the browser may get its people and papers before any review.
         if seen or self.venue.pk is None:
@@ -169,7 +178,7 @@ class Plan:
 
     def write(self, progress: Progress) -> None:
         """Call inside a transaction that holds the venue's lock."""
-        if self.problem or self.reviews is None:
+        if self.problem or self.reviews is None or self.discussion is None:
             raise ChoiceNeeded(self.problem)
         venue, left_alone = self.venue, self.left_alone
         before = (venue.levels, venue.cut, venue.cut_is_borderline)
@@ -182,8 +191,13 @@ class Plan:
         self.relations.write()
         self.reviews.write(venue, self.papers.papers, progress)
         self.people.finish()
+        # The first reviews are where the history starts, and no news.
+        now = timezone.now() if self.stored else None
+        self.discussion.write(now)
+        if now:
+            record_history(venue, self.changes, now)
         rescaled = before != (venue.levels, venue.cut, venue.cut_is_borderline)
-        parts = self.reviews.changed_parts | self.papers.changed_parts
+        parts = self.reviews.changed_parts | self.papers.changed_parts | self.discussion.changed_parts
         if rescaled:
             parts.add(Part.SCORES)
         if self.people.changes or self.relations.changes:

@@ -262,9 +262,8 @@ def _differences(old: State, new: State) -> list[str]:
 
 
 def _changed_parts(old: State | None, new: State) -> set[Part]:
-    # Ratings are only shown, so no result rests on them.
-    names = set(_differences(old, new) if old else COMPARED) - {"ratings"}
-    return {Part.TEXTS if name in ("text", "remarks") else Part.SCORES for name in names}
+    parts = {"text": Part.TEXTS, "remarks": Part.TEXTS, "ratings": Part.DISCUSSION}
+    return {parts.get(name, Part.SCORES) for name in (_differences(old, new) if old else COMPARED)}
 
 
 def _describe(old: State | None, new: State) -> list[Change]:

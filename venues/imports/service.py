@@ -31,7 +31,7 @@ def preview_import(
     viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent
 ) -> Preview:
     """Say what `run_import` would do. A missing choice is the preview's `problem`; bad files raise."""
-    with _read(viewer, sources, choices, progress) as bundle:
+    with read_for(viewer, sources, choices, progress) as bundle:
         return preview_records(viewer, bundle, choices, progress)
 
 
@@ -39,7 +39,7 @@ def run_import(
     viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent, basis: str = ""
 ) -> Preview:
     """Import everything or, with a UserError, nothing. A venue that is not saved yet is created."""
-    with _read(viewer, sources, choices, progress) as bundle:
+    with read_for(viewer, sources, choices, progress) as bundle:
         return import_records(viewer, bundle, choices, progress, basis=basis)
 
 
@@ -98,9 +98,10 @@ def basis_of(viewer: Viewer) -> str:
 
 
 @contextmanager
-def _read(
+def read_for(
     viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress
 ) -> Iterator[Bundle]:
+    """The files' records, read as the venue's earlier imports were."""
     with Bundle(score_hint=next(iter(choices.score), "")) as bundle:
         earlier = remembered(viewer.venue)
         bundle.score_columns = choices.score or earlier.score

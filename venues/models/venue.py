@@ -17,6 +17,7 @@ class Part(StrEnum):
     TEXTS = "texts_changed_at"  # reviews' texts and remarks, and papers' titles
     DECISIONS = "decisions_changed_at"
     PEOPLE = "people_changed_at"  # names, conflicts and assignments
+    DISCUSSION = "discussion_changed_at"  # posts, and the conference system's ratings of reviews
     EDITS = "edited_at"  # whatever a person sets by hand; only the preview of an import rests on it
 
 
@@ -33,12 +34,15 @@ class Venue(models.Model):
     cut = models.FloatField(null=True)
     cut_is_borderline = models.BooleanField(default=False)
     import_settings = models.JSONField(default=dict)
+    source_system = models.CharField(max_length=20, blank=True, help_text="That it was last synced with.")
+    source_url = models.TextField(blank=True, help_text="What links back to that system begin with.")
 
     created_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)
     texts_changed_at = models.DateTimeField(null=True)
     decisions_changed_at = models.DateTimeField(null=True)
     people_changed_at = models.DateTimeField(null=True)
+    discussion_changed_at = models.DateTimeField(null=True)
     edited_at = models.DateTimeField(null=True)
     being_deleted = models.BooleanField(default=False)
 

@@ -1,5 +1,6 @@
 """The records of all the files in one import, joined."""
 
+import hashlib
 import marshal
 import os
 import tempfile
@@ -15,6 +16,7 @@ from venues.parsers.records import (
     Field,
     PaperRecord,
     PersonRecord,
+    PostRecord,
     RatingRecord,
     RelationRecord,
     ReviewRecord,
@@ -42,6 +44,8 @@ class Bundle:
         self.reviews: list[ReviewRecord] = []
         self.relations: dict[RelationRecord, str] = {}  # see `relate`
         self.ratings: list[RatingRecord] = []
+        self.posts: list[PostRecord] = []
+        self.lists_posts: set[str] = set()  # the sources whose posts are all here, so that others have gone
         self.fields: dict[str, Field] = {}
         self.columns: dict[str, set[str]] = {}  # the fields of each table that is taken to hold reviews
         self.paper_aliases: dict[str, str] = {}
@@ -53,6 +57,7 @@ class Bundle:
         # By paper, whether a review or a reviewer is known to be a metareview or to write one.
         self.metareviews: dict[tuple[str, str], bool] = {}
         self.tells_metareviews = False
+        self.metareview_records: list[ReviewRecord] = []  # HotCRP's, until their fields' names are known
         self.has_hotcrp_form = False
         self.likely_titles: dict[str, str] = {}  # from tables of reviews, for papers that get no other
         self.files: list[tuple[str, str]] = []  # each name with the format that it was read as
@@ -89,6 +94,7 @@ class Bundle:
         known.deleted |= record.deleted
         known.active |= record.active
         known.source_id = known.source_id or record.source_id
+        known.abstract = known.abstract or record.abstract or None
         known.track = known.track or record.track or None
         if not known.decision and record.decision is not None:
             known.decision = record.decision
@@ -160,7 +166,19 @@ class Bundle:
         """Keep cells for `answers`, where a reader must see all rows before it knows their fields."""
         record.answers_at = self._store(cells)
 
-    def answers(self, review: ReviewRecord) -> dict[str, str]:
+    def add_post(self, record: PostRecord, answers: Mapping[str, str]) -> None:
+        if len(self.posts) >= limits.MAX_ROWS:
+            raise UserError(f"{record.where}: more than the limit of {limits.MAX_ROWS:,} posts.")
+        if any(answers.values()):
+            self.store_post(record, answers)
+            self.posts.append(record)
+
+    def store_post(self, record: PostRecord, answers: Mapping[str, str]) -> None:
+        given = {name: answer for name, answer in answers.items() if answer}
+        record.answers_at = self._store(given)
+        record.digest = hashlib.blake2b(ascii(sorted(given.items())).encode(), digest_size=16).hexdigest()
+
+    def answers(self, review: ReviewRecord | PostRecord) -> dict[str, str]:
         """A review's answers by field name, without the empty ones."""
         self._spool.seek(review.answers_at)
         answers = marshal.loads(self._spool.read(int.from_bytes(self._spool.read(4))))
@@ -208,6 +226,9 @@ class Bundle:
         self.ratings = [
             rating._replace(paper=paper.get(rating.paper, rating.paper)) for rating in self.ratings
         ]
+        self.posts = [post for post in self.posts if post.paper not in self.dropped_papers]
+        for post in self.posts:
+            post.paper = paper.get(post.paper, post.paper)
         self.skipped = [row._replace(paper=paper.get(row.paper, row.paper)) for row in self.skipped]
 
     def _keep_last_posted(self) -> None:

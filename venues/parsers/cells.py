@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
 
@@ -45,6 +46,13 @@ def words(name: str) -> tuple[str, ...]:
 def squash(name: str) -> str:
     """A name without its case, spacing and punctuation."""
     return "".join(words(name))
+
+
+def moment(seconds: object) -> datetime | None:
+    """From Unix time. None for whatever cannot be a time of this century."""
+    if isinstance(seconds, int | float) and 946_684_800 <= seconds < 4_102_444_800:
+        return datetime.fromtimestamp(seconds, UTC)
+    return None
 
 
 def is_blank(text: str) -> bool:

@@ -58,10 +58,6 @@ class Puller:
     def __init__(
         self, venue_id: str, login: Login, progress: Progress, saved: SavedReplies | None = None
     ) -> None:
-        try:
-            import openreview
-        except ImportError:
-            raise UserError("This needs openreview-py. Install it with: pip install openreview-py") from None
         self.venue_id, self.progress = venue_id.strip("/"), progress
         self.login, self.saved = login, saved or SavedReplies(None)
         self.client: Any = None
@@ -69,7 +65,7 @@ class Puller:
         self.forums: set[str] = set()
         self.numbers: set[str] = set()
         self.reviews = 0
-        self.client = self._connect(openreview.api.OpenReviewClient, login.url, login)
+        self.client = self._connect(legacy=False)
         self.group = self._call(self.client.get_group, self.venue_id)
         self.committee = Committee(as_object(self.group.content))
         names = [
@@ -79,7 +75,7 @@ class Puller:
         self.review_names = list(dict.fromkeys(names))
         self.legacy = not getattr(self.group, "domain", None)
         if self.legacy:
-            self.client = self._connect(openreview.Client, login.legacy_url, Login("", "", self.client.token))
+            self.client = self._connect(legacy=True)
 
     def write(self, file: IO[str]) -> None:
         file.write('{"venue_group": ' + json.dumps({"id": self.venue_id, "content": self.group.content}))
@@ -174,7 +170,10 @@ class Puller:
                         for edge in group["values"]
                     )
 
-    def _connect(self, client_class: Any, url: str, login: Login) -> Any:
+    def _connect(self, *, legacy: bool) -> Any:
+        openreview = import_openreview()
+        client_class = openreview.Client if legacy else openreview.api.OpenReviewClient
+        login = Login(self.login.legacy_url, "", self.client.token) if legacy else self.login
         from requests.adapters import HTTPAdapter, Retry
 
         class Adapter(HTTPAdapter):
@@ -184,7 +183,7 @@ class Puller:
 
         client = self._call(
             client_class,
-            baseurl=url,
+            baseurl=login.url,
             token=login.token,
             username=login.username,
             password=login.password,
@@ -199,7 +198,7 @@ class Puller:
             raise_on_status=False,
             respect_retry_after_header=False,
         )
-        client.session.mount(url, Adapter(max_retries=retry))
+        client.session.mount(login.url, Adapter(max_retries=retry))
         return client
 
     def _optional(self, what: str, call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -248,6 +247,14 @@ class Puller:
         self.progress("Signing in to OpenReview again")
         self.client.headers.pop("Authorization", None)
         self.client.login_user(self.login.username, self.login.password, expiresIn=TOKEN_SECONDS)
+
+
+def import_openreview() -> Any:
+    try:
+        import openreview
+    except ImportError:
+        raise UserError("This needs openreview-py. Install it with: pip install openreview-py") from None
+    return openreview
 
 
 def _seconds_until(moment: object) -> float:

@@ -1,6 +1,7 @@
 """What readers return. A value of None means that the files do not say, so what is stored stays."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from venues.parsers.scores import Score
@@ -21,6 +22,7 @@ class PaperRecord:
     # The source says that it is not withdrawn. With an empty decision, it also says that there is none.
     active: bool = False
     source_id: str = ""
+    abstract: str | None = None
 
 
 @dataclass(slots=True)
@@ -50,6 +52,39 @@ class ReviewRecord:
     source_id: str = ""  # where the source's own id is not `key`
     may_be_metareview: bool = False  # the export cannot tell
     posted_at: float | None = None  # if it is given, only a reviewer's last review of a paper counts
+
+
+class Readers:
+    """Who sees a post in the conference system besides its chairs, as words with spaces between."""
+
+    AUTHORS, REVIEWERS, AREA_CHAIRS, EVERYONE = "authors", "reviewers", "area_chairs", "everyone"
+    COMMITTEE = f"{REVIEWERS} {AREA_CHAIRS}"
+    WITH_AUTHORS = f"{AUTHORS} {COMMITTEE}"
+    UNSTATED = "unstated"
+    NOT_SAID = f"{UNSTATED} {AREA_CHAIRS}"  # a paper's area chairs may then see it here
+
+    @classmethod
+    def reach_reviewers(cls, readers: str) -> bool:
+        return not {cls.REVIEWERS, cls.EVERYONE, cls.UNSTATED}.isdisjoint(readers.split())
+
+
+@dataclass(slots=True)
+class PostRecord:
+    """A meta-review, rebuttal, comment, ethics review or authors' report. See `models.Post`."""
+
+    where: str
+    paper: str
+    key: str  # where fields differ in their readers, each part has the same up to a "#"
+    kind: str
+    readers: str = ""
+    role: str = ""  # empty if only the writer's place on the paper can tell
+    writer: str = ""  # an id, an email or a signature; a post makes nobody a member
+    reply_to: str = ""  # the key of a review or of another post
+    posted_at: datetime | None = None
+    raises_flag: bool = False
+    source: str = ""  # see Bundle.lists_posts
+    answers_at: int = 0
+    digest: str = ""  # of its answers
 
 
 class RatingRecord(NamedTuple):

@@ -15,6 +15,7 @@ from venues.mail import absolute_url
 RESULTS = {
     "assessment:overview": "api:assessment",
     "attention:report": "api:flags",
+    "changes:recent": "api:changes",
     "crowd:batch": "api:batch",
     "evaluation:report": "api:evaluation",
     "imports:preview": "api:import",
@@ -23,6 +24,8 @@ RESULTS = {
     "ranking:reviews": "api:ranked-reviews",
     "ranking:table": "api:ranking",
     "ranking:what_if_result": "api:what-if",
+    "sync:connection": "api:connection",
+    "sync:push": "api:push",
 }
 
 

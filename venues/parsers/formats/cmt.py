@@ -2,7 +2,7 @@
 
 import re
 
-from venues.parsers import cells
+from venues.parsers import cells, metareviews
 from venues.parsers.bundle import Bundle
 from venues.parsers.records import PaperRecord, PersonRecord, RatingRecord, ReviewRecord
 from venues.parsers.tables import Layout, Row, Table
@@ -15,7 +15,9 @@ META_REVIEWER = {"email": "metarevieweremail", "name": "metareviewername"}
 
 def _add_paper(row: Row, bundle: Bundle, track: str | None = None) -> str:
     key = row.needed_id("paper")
-    bundle.add_paper(PaperRecord(key, row.get("title"), track, row.get("status")), row.where)
+    bundle.add_paper(
+        PaperRecord(key, row.get("title"), track, row.get("status"), abstract=row.get("abstract")), row.where
+    )
     return key
 
 
@@ -56,8 +58,18 @@ def _has_questions(table: Table, bundle: Bundle) -> bool:
 
 
 def read_metareviews(table: Table, bundle: Bundle) -> None:
+    # Its questions are not the review form's, so they are named here and not in the bundle.
+    names = {
+        place: " ".join(found[2].split()) or found[1]
+        for place, header in table.other_columns.items()
+        if (found := QUESTION.fullmatch(header)) and not found[3]
+    }
+    table.used.update(place for place, name in table.other_columns.items() if QUESTION.fullmatch(name))
     for row in table:
-        bundle.relate(_add_paper(row, bundle), _add_person(row, bundle, "area_chair"), "area_chair")
+        paper, person = _add_paper(row, bundle), _add_person(row, bundle, "area_chair")
+        bundle.relate(paper, person, "area_chair")
+        answers = {name: row.cells[place] for place, name in names.items() if row.cells[place]}
+        metareviews.add_from_table(bundle, row.where, paper, person, answers)
 
 
 def read_submissions(table: Table, bundle: Bundle) -> None:
@@ -106,7 +118,7 @@ LAYOUTS = [
     Layout(
         "CMT submissions",
         PAPER
-        | {"authors": "authoremails", "status": "status", "track": "trackname"}
+        | {"authors": "authoremails", "status": "status", "track": "trackname", "abstract": "abstract"}
         | {"metas": "metarevieweremails", "reviewers": "revieweremails"},
         "paper title authors",
         read_submissions,

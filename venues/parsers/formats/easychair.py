@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from jobs.errors import UserError
-from venues.parsers import fields
+from venues.parsers import fields, metareviews
 from venues.parsers.bundle import Bundle
 from venues.parsers.cells import quoted, squash, words
 from venues.parsers.containers.text import Unrecognised
-from venues.parsers.records import PaperRecord, PersonRecord, ReviewRecord
+from venues.parsers.records import PaperRecord, PersonRecord, PostRecord, Readers, ReviewRecord
 from venues.parsers.tables import Layout, Row, Table
 
 REVIEW_HEADER = [
@@ -31,6 +31,7 @@ OF_A_FORM = {
     "shepherding",
 }  # fmt: skip
 MEMBER = {"member": "member#", "name": "membername"}
+META_FIELDS = {"recommendation": "Recommendation", "text": "Meta-review", "private": "For the PC"}
 PAPER = {"paper": "submission#"}
 NAMED = {"person": "person#", "first": "firstname", "last": "lastname", "email": "email"}
 
@@ -157,6 +158,7 @@ def read_submissions(table: Table, bundle: Bundle) -> None:
         paper = PaperRecord(
             row.needed_id("paper"), row.get("title"), row.get("track"), row.get("decision"), deleted
         )
+        paper.abstract = row.get("abstract")
         paper.active = not deleted and "deleted" in table.places
         paper.decision = None if paper.decision == "" else paper.decision  # an empty cell erases nothing
         bundle.add_paper(paper, row.where)
@@ -183,7 +185,21 @@ def read_authors(table: Table, bundle: Bundle) -> None:
 
 def read_metareviews(table: Table, bundle: Bundle) -> None:
     for row in table:
-        bundle.relate(row.needed_id("paper"), _member(row, bundle, "area_chair"), "area_chair")
+        paper, member = row.needed_id("paper"), _member(row, bundle, "area_chair")
+        bundle.relate(paper, member, "area_chair")
+        answers = {name: row.text(purpose) for purpose, name in META_FIELDS.items()}
+        metareviews.add_from_table(bundle, row.where, paper, member, answers)
+
+
+def read_comments(table: Table, bundle: Bundle) -> None:
+    """The export gives its times no zone, so they serve only to tell comments apart."""
+    for row in table:
+        member = _member(row, bundle)
+        key = f"comment {row.text('number') or row.text('member', 'date', 'time')}"[:200].replace("#", "")
+        record = PostRecord(
+            row.where, row.needed_id("paper"), key, "comment", Readers.COMMITTEE, writer=member
+        )
+        bundle.add_post(record, {"comment": row.text("text")})
 
 
 def read_bids(table: Table, bundle: Bundle) -> None:
@@ -220,7 +236,7 @@ LAYOUTS = [
     Layout(
         "EasyChair submissions",
         {"paper": "#", "title": "title", "authors": "authors", "decision": "decision"}
-        | {"deleted": "deleted", "track": "trackname track"},
+        | {"deleted": "deleted", "track": "trackname track", "abstract": "abstract"},
         "paper title authors",
         read_submissions,
     ),
@@ -235,9 +251,16 @@ LAYOUTS = [
     ),
     Layout(
         "EasyChair meta-reviews",
-        PAPER | MEMBER | {"recommendation": "recommendation"},
+        PAPER | MEMBER | {"recommendation": "recommendation", "text": "text", "private": "pconlypart"},
         "paper member recommendation",
         read_metareviews,
+    ),
+    Layout(
+        "EasyChair comments",
+        PAPER | MEMBER | {"number": "#", "text": "text comment", "date": "date", "time": "time"},
+        "paper member text date",
+        read_comments,
+        lambda table, bundle: not table.other_columns,
     ),
     Layout("EasyChair bids", PAPER | MEMBER | {"bid": "bid"}, "paper member bid", read_bids),
     Layout("EasyChair assignments or conflicts", PAPER | MEMBER, "paper member name", read_pairs),

@@ -4,7 +4,6 @@ There is no standard file, so each object is judged by its own shape, wherever i
 """
 
 import re
-from collections import defaultdict
 from typing import Any, TypeGuard
 
 from venues.parsers import cells, fields
@@ -13,6 +12,7 @@ from venues.parsers.containers.objects import Object, as_cell, as_list, as_objec
 from venues.parsers.containers.text import Text
 from venues.parsers.formats.openreview_committee import OF_A_PAPER, Committee
 from venues.parsers.formats.openreview_form import Form, unwrap
+from venues.parsers.formats.openreview_posts import Posts
 from venues.parsers.records import PaperRecord, PersonRecord, RatingRecord, ReviewRecord
 from venues.parsers.tables import Layout, Table
 
@@ -39,7 +39,7 @@ class Reader:
         self.form = Form(bundle, text.name)
         # For each forum, the label from the weightiest source: withdrawal, decision, meta-review, venue id.
         self.labels: dict[str, tuple[int, float, str]] = {}
-        self.ignored: dict[str, int] = defaultdict(int)
+        self.posts = Posts(bundle, self.form)
         if '"venue_group"' in text.head or any(b'"venue_group"' in chunk for chunk in text.source.chunks()):
             self.form.read_venue(as_object(top_level(text, "venue_group")))
 
@@ -63,9 +63,7 @@ class Reader:
     def finish(self) -> None:
         for forum, (_, _, label) in self.labels.items():
             self.bundle.add_paper(PaperRecord(forum, decision=label), self.text.name)
-        if self.ignored:
-            kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(self.ignored.items())[:12])
-            self.bundle.note(f"{self.text.name}: notes that are not reviews were left out ({kinds}).")
+        self.posts.finish(self.text.name)
 
     def _note(self, note: Object) -> None:
         where = f"{self.text.name}, note {as_cell(note['id'][:40], self.text.name)}"
@@ -96,13 +94,16 @@ class Reader:
             self.bundle.dropped_papers[original] = "belongs to the original of a blind submission"
         if number := cells.identifier(as_cell(note.get("number"), where), where):
             self.bundle.paper_aliases[forum] = number
-        title, track = (as_cell(unwrap(content.get(name)), where) for name in ("title", "track"))
+        title, track, abstract = (
+            as_cell(unwrap(content.get(name)), where) for name in ("title", "track", "abstract")
+        )
         venue_id = as_cell(unwrap(content.get("venueid")), where)
         # A withdrawal can be undone, and its invitation then stays in the list.
         state = venue_id.rpartition("/")[2] if note.get("invitations") and venue_id else " ".join(kinds)
         state = self.form.states.get(venue_id, state)
         gone = next((label for word, label in GONE.items() if word in state), "")
-        self.bundle.add_paper(PaperRecord(forum, title, track, active=not gone, source_id=forum), where)
+        paper = PaperRecord(forum, title, track, active=not gone, source_id=forum, abstract=abstract)
+        self.bundle.add_paper(paper, where)
         self.bundle.lists_all_papers = True
         if gone:
             self._label(forum, 3, note, gone)
@@ -134,6 +135,7 @@ class Reader:
                 record.posted_at = next((time for time in times if isinstance(time, int | float)), 0)
             self.bundle.add_paper(PaperRecord(forum, source_id=forum), where)
             self.bundle.add_review(record, answers)
+            self.posts.note_review(forum, key, signature)
         elif (DECISIONS | {self.form.decision_name}).intersection(kinds):
             self._label(forum, 2, note, verdict)
         elif self.form.meta_review_name in kinds:
@@ -141,13 +143,14 @@ class Reader:
                 self.bundle.relate(forum, self._person(signature, "area_chair", where), "area_chair")
             if "ICLR.cc/2019/" in signature:  # the one year in which the meta-review was the decision
                 self._label(forum, 1, note, verdict)
-        elif "Rating" in kinds:
+            self.posts.add(note, key, forum, kinds, where)
+        elif {"Rating", "Review_Rating"}.intersection(kinds) and not self.posts.is_by_authors(signature):
             label = "; ".join(
                 f"{name.replace('_', ' ')}: {text[:200]}" for name, text in answers.items() if text
             )
             self.bundle.ratings.append(RatingRecord(where, forum, label, as_cell(note.get("replyto"), where)))
         else:
-            self.ignored[kinds[0][:60] if kinds else "without an invitation"] += 1
+            self.posts.add(note, key, forum, kinds, where)
 
     def _note_readers(self, note: Object, content: Object) -> None:
         for name, value in content.items():

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 
 from jobs.errors import UserError
-from venues.parsers import fields
+from venues.parsers import fields, metareviews
 from venues.parsers.bundle import Bundle
 from venues.parsers.cells import is_blank, quoted, squash
 from venues.parsers.formats.easychair import split_sections
@@ -23,6 +23,7 @@ ABOUT_PAPER = {
     "title": "papertitle submissiontitle proposaltitle manuscripttitle title",
     "decision": "decision finaldecision paperdecision outcome",
     "track": "track trackname",
+    "abstract": "abstract paperabstract",
 }
 ROLES = {
     "chair": "chair pcchair programchair programmechair trackchair",
@@ -59,6 +60,7 @@ def add_paper(row: Row, bundle: Bundle, *, with_title: bool = True) -> str:
     if status and (decision is None or GONE.fullmatch(squash(status))):
         decision = status
     record = PaperRecord(key, row.get("title") if with_title else None, row.get("track"), decision)
+    record.abstract = row.get("abstract")
     if status and not is_blank(status) and not GONE.fullmatch(squash(status)):
         record.active, record.decision = True, decision or None
     bundle.add_paper(record, row.where)
@@ -110,6 +112,8 @@ def read_reviews(table: Table, bundle: Bundle) -> None:
     for row in table:
         if squash(row.text("meta")) in YES:
             bundle.skip(row.where, METAREVIEW, row.id("paper"))
+            writer = row.id("review") or row.text("person", "email")
+            metareviews.add_from_table(bundle, row.where, row.id("paper"), writer, row.others())
             continue
         answers: dict[str, str] = {}
         for name, cell in row.others().items():

@@ -1,0 +1,1 @@
+"""What has changed in a venue, and the answers that reviewers still owe."""

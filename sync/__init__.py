@@ -1,0 +1,1 @@
+"""Connections to conference systems: following them, and writing results back."""
