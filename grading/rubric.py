@@ -16,6 +16,11 @@ WORST, BEST = 1, 4
 POOR = 2
 
 
+def criterion_name(key: str) -> str:
+    """For use beside a rating. 4 is best, so "Offensiveness 4" would read as its own opposite."""
+    return "Not offensive" if key == "offensiveness" else key.capitalize()
+
+
 @dataclass(frozen=True)
 class Criterion:
     key: str

@@ -14,6 +14,7 @@ MENU = {
         "Attention": "attention:report",
         "Changes": "changes:recent",
         "All reviews": "attention:reviews",
+        "Area chairs": "area_chairs:table",
         "Assessment": "assessment:overview",
     },
     "Grading": {"Batches": "crowd:batches", "Graders": "assessment:graders", "Rubric": "desk:rubric"},
@@ -38,6 +39,19 @@ MENU = {
 }
 # Chairs reach these by a tab of another page, which keeps their menu short.
 NOT_IN_CHAIRS_MENU = {"meeting:recommendations"}
+# A chair's menu folds these away under "More", and shows only what they open every day.
+RARELY_USED = {
+    "Graders",
+    "Rubric",
+    "Evaluation",
+    "People",
+    "Conflicts",
+    "Mail",
+    "Audit log",
+    "Settings",
+    "Check a draft",
+    "Feedback",
+}
 
 
 @dataclass
@@ -55,10 +69,16 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     above = [link for links in menu.values() for link in links if request.path.startswith(link.url)]
     if above:
         max(above, key=lambda link: len(link.url)).current = True
+    more = [
+        link for links in menu.values() for link in links if viewer.is_chair and link.label in RARELY_USED
+    ]
+    shown = {group: [link for link in links if link not in more] for group, links in menu.items()}
     return {
         "viewer": viewer,
         "venue": viewer.venue,
-        "menu": menu,
+        "menu": {group: links for group, links in shown.items() if links},
+        "more": more,
+        "more_is_open": any(link.current for link in more),
         # A callable, so that only the pages that show it pay for it.
         "next_step": lambda: next_step(steps(viewer)) if viewer.is_chair else None,
     }

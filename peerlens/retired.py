@@ -8,14 +8,15 @@ from typing import Any
 
 from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends.base import BaseEmailBackend
-from django.db.models import Q
+from django.db.models import Prefetch, Q, QuerySet
 
 from crowd.peers.mail import write_to
+from inference.models.attention import Flag
 from inference.models.runs import Run
 from inference.staleness import stale_reason
 from jobs.errors import UserError
 from venues.access import Viewer
-from venues.models import Mail, Member
+from venues.models import Mail, Member, Review
 from venues.outbox.sending import send_due_mail
 
 BEFORE_GRADES = ("p_agrees", "entropy")
@@ -69,3 +70,8 @@ def send(
     mail = write_to(member, subject, template, route, context, "A message about grading", "")
     send_due_mail()
     return not Mail.objects.filter(pk=mail.pk, state=Mail.State.FAILED).exists()
+
+
+def with_subjects(flags: QuerySet[Flag]) -> QuerySet[Flag]:
+    scores = Prefetch("paper__reviews", Review.objects.filter(removed=False).order_by("pk"))
+    return flags.prefetch_related("review", "paper", scores)

@@ -70,6 +70,7 @@ JOB_MODULES = [
     "crowd.jobs",
     "crowd.peers.jobs",
     "inference.assessment.jobs",
+    "desk.area_chairs.jobs",
     "desk.attention.jobs",
     "desk.attention.reading",
     "desk.printing.jobs",

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from desk.papers import urls as papers
 from desk.printing import urls as printing
 from inference.ranking import urls as ranking
 
@@ -10,7 +11,12 @@ venue_pages = [
     path("", include("desk.attention.urls")),
     path("", include("inference.assessment.urls")),
     path("", include("inference.evaluation.urls")),
-    path("", include((ranking.urlpatterns + printing.urlpatterns, ranking.app_name))),
+    path(
+        "",
+        include((ranking.urlpatterns + printing.urlpatterns + papers.among_the_rankings, ranking.app_name)),
+    ),
+    path("", include(papers)),
+    path("", include("desk.area_chairs.urls")),
     path("", include("desk.meeting.urls")),
     path("", include("desk.changes.urls")),
     path("", include("desk.exports.urls")),

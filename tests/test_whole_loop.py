@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from peerlens.navigation import RARELY_USED
 from tests.crowd.support import answer_instructed_check
 from tests.support.browser import PHONE, assert_accessible, fill_grade, finish_job, open_link
 from tests.support.needs import ROOT
@@ -20,7 +21,10 @@ def press(page, name):
 
 
 def go(page, name):
-    page.get_by_role("navigation", name="Venue").get_by_role("link", name=name, exact=True).click()
+    menu = page.get_by_role("navigation", name="Venue")
+    if name in RARELY_USED and menu.locator("details").get_attribute("open") is None:
+        menu.get_by_text("More", exact=True).click()
+    menu.get_by_role("link", name=name, exact=True).click()
 
 
 def download(page, table):
@@ -110,7 +114,8 @@ def test_from_import_to_export(site, new_page):
         open_link(chair, link)
         create_and_import(chair)
         go(chair, "Attention")
-        expect(chair.locator(".flag", has_text="Very short").first).to_be_visible()
+        chair.get_by_role("link", name="Very short").click()
+        expect(chair.locator(".entry", has_text="the median review here").first).to_be_visible()
 
         assess(chair)
         before = {row["review_id"]: row for row in download(chair, "Reviews")}
@@ -162,10 +167,14 @@ def test_from_import_to_export(site, new_page):
 
         go(chair, "Attention")
         assert_accessible(chair)
-        weak = chair.locator(".flag", has_text="Weak on").first
+        chair.get_by_role("link", name=re.compile(r"^Weak \d")).click()
+        weak = chair.locator(".entry", has_text="Weak on").first
         weak.get_by_role("link", name="Ask to revise").click()
         chair.get_by_label("Your message").fill("Could you point to the sections that you mean?")
         press(chair, "Send the request")
+        expect(weak).to_contain_text("Waiting for the reviewer")
+        weak.get_by_role("link", name="Read").click()
+        weak.get_by_role("link", name="with its grades").click()
         press(chair, "Show who wrote it")
         email = re.search(r"reviewer\d+@example\.org", chair.locator("main").inner_text())[0]
         for name in ("People", "Conflicts", "Decisions", "Rubric", "Settings", "Audit log"):

@@ -1,67 +1,70 @@
-"""What a chair can do about a flag or a grade. Nothing here sanctions anyone."""
+"""What a chair can do about a flag. Nothing here sanctions anyone."""
+
+from collections import Counter
+from collections.abc import Collection
 
 from django.db import transaction
 from django.utils import timezone
 
-from inference.models.attention import Flag, RevisionRequest
+from desk.attention.typed import typed_text
+from inference.flags.raised import store_raised_flag
+from inference.models.attention import Flag
 from jobs.errors import UserError
-from jobs.runner import start_job
 from venues import audit
 from venues.access import Viewer
-from venues.models import Member, Review, Role
+from venues.bulk import chunks
+from venues.models import Member, Paper, Review
+from venues.services import lock_venue
 
-MAX_MESSAGE = 5000
+LONGEST_REASON = 1000
+VERBS = {Flag.State.CONFIRMED: "Confirmed", Flag.State.DISMISSED: "Dismissed", Flag.State.OPEN: "Reopened"}
 
 
 def confirm(viewer: Viewer, flag: Flag) -> None:
-    _set_state(viewer, flag, Flag.State.CONFIRMED, "Confirmed")
+    set_state(viewer, [flag], Flag.State.CONFIRMED)
 
 
 def dismiss(viewer: Viewer, flag: Flag) -> None:
-    _set_state(viewer, flag, Flag.State.DISMISSED, "Dismissed")
+    set_state(viewer, [flag], Flag.State.DISMISSED)
 
 
 def reopen(viewer: Viewer, flag: Flag) -> None:
-    _set_state(viewer, flag, Flag.State.OPEN, "Reopened")
+    set_state(viewer, [flag], Flag.State.OPEN)
 
 
 @transaction.atomic
-def request_revision(viewer: Viewer, review: Review, message: str) -> RevisionRequest:
-    """Send the reviewer these words and nothing else: grades or quotations would give graders away."""
-    message = message.replace("\r\n", "\n").replace("\0", "").strip()
-    if not 0 < len(message) <= MAX_MESSAGE:
-        raise UserError(f"Write a message of up to {MAX_MESSAGE:,} characters.")
-    if review.reviewer is None or review.reviewer.role == Role.NONE:
-        raise UserError("Peerlens cannot reach this review's writer. Ask through your conference system.")
-    request, created = RevisionRequest.objects.get_or_create(
-        review=review, text_id=review.text_id, message=message
-    )
-    open_flags = review.flags.filter(state__in=[Flag.State.OPEN, Flag.State.CONFIRMED], active=True)
-    open_flags.exclude(kind__in=Flag.NO_FAULT).update(state=Flag.State.REQUESTED)
-    if created:
-        detail = f"Asked for a revision of review {review.external_id}"
-        audit.record(viewer, audit.Action.CHANGED_DATA, detail, review.paper)
-    if review.reviewer.email and not request.mailed_at:
-        start_job(
-            "revision-mail",
-            "Mail a request to revise",
-            {"request": request.pk},
-            venue_id=review.venue_id,
-            account_id=viewer.account_id,
-        )
-    return request
+def set_state(viewer: Viewer, flags: Collection[Flag], state: Flag.State) -> None:
+    """For any number of the viewer's flags, best fetched with their papers."""
+    changed = [flag for flag in flags if flag.state != state]
+    confirmed_at = timezone.now() if state == Flag.State.CONFIRMED else None
+    for some in chunks(flag.pk for flag in changed):
+        Flag.objects.filter(pk__in=some).update(state=state, confirmed_at=confirmed_at)
+    for flag in changed:
+        flag.state, flag.confirmed_at = state, confirmed_at
+    details = {
+        paper.pk: f"{VERBS[state]} {count} flag{'s' * (count > 1)} on paper {paper.external_id}"
+        for paper, count in Counter(flag.paper for flag in changed).items()
+    }
+    audit.record_for_papers(viewer, audit.Action.CHANGED_DATA, details)
+
+
+@transaction.atomic
+def raise_flag(viewer: Viewer, review: Review, reason: str) -> Flag:
+    """Put a review on the work list of the chairs and of its paper's area chairs."""
+    reason = typed_text(reason, "a reason", LONGEST_REASON)
+    require_under_review(review.paper)
+    lock_venue(viewer.venue)
+    flag = store_raised_flag(review, reason, str(viewer.member or viewer.name)[:255])
+    audit.record(viewer, audit.Action.CHANGED_DATA, f"Flagged review {review.external_id}", review.paper)
+    return flag
+
+
+def require_under_review(paper: Paper) -> None:
+    if paper.status != Paper.Status.ACTIVE:
+        raise UserError(f"Paper {paper.external_id} is no longer under review.")
 
 
 def reveal_writer(viewer: Viewer, review: Review) -> Member | None:
     detail = f"Saw who wrote review {review.external_id}"
     audit.record(viewer, audit.Action.SAW_IDENTITIES, detail, review.paper)
     return review.reviewer
-
-
-def _set_state(viewer: Viewer, flag: Flag, state: Flag.State, verb: str) -> None:
-    flag.state = state
-    flag.confirmed_at = timezone.now() if state == Flag.State.CONFIRMED else None
-    flag.save(update_fields=["state", "confirmed_at"])
-    audit.record(
-        viewer, audit.Action.CHANGED_DATA, f"{verb} a flag on paper {flag.paper.external_id}", flag.paper
-    )

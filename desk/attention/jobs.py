@@ -1,7 +1,7 @@
 from django.db import transaction
 from django.urls import reverse
-from django.utils import timezone
 
+from desk.attention.revisions import mail_request
 from inference.flags.refreshing import outdated_checks, refresh_flags
 from inference.models.attention import RevisionRequest
 from jobs.models import Job
@@ -9,9 +9,7 @@ from jobs.progress import Progress
 from jobs.queue import Lane
 from jobs.registry import Outcome, handles
 from jobs.runner import start_job, unfinished_jobs
-from venues.mail import absolute_url
 from venues.models import Venue
-from venues.outbox import queue_mail
 
 # Up to this many reviews are checked while the page waits.
 CHECKED_AT_ONCE = 1500
@@ -38,14 +36,8 @@ def _refresh(job: Job, progress: Progress) -> Outcome:
 @handles("revision-mail", Lane.QUICK)
 @transaction.atomic
 def _mail_request(job: Job, progress: Progress) -> Outcome:
+    """Only release 1.0.0 queued these."""
     request = RevisionRequest.objects.select_for_update().get(pk=job.params["request"])
-    review = request.review
-    if not request.mailed_at and review.reviewer:
-        home = absolute_url(reverse("desk:home", args=[review.venue.slug]))
-        context = {"review": review, "message": request.message, "home": home}
-        subject = f"{review.venue.name}: a request about your review of paper {review.paper.external_id}"
-        template, purpose = "attention/revision_mail.txt", "Request to revise a review"
-        queue_mail(review.reviewer, subject, template, context, purpose=purpose, paper=review.paper)
-        request.mailed_at = timezone.now()
-        request.save(update_fields=["mailed_at"])
+    if not request.mailed_at and not request.closed_at:
+        mail_request(request)
     return Outcome("The message is in the outbox.")

@@ -1,4 +1,4 @@
-"""What the report, the list of reviews and a review's page show to a viewer."""
+"""Searching the flags and the reviews that a viewer may see."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,7 @@ from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 
 from inference.assessment.concerns import with_concern
 from inference.assessment.figures import with_quality
-from inference.flags.selectors import visible_flags
+from inference.flags.selectors import review_flags, visible_flags
 from inference.models.attention import Flag
 from inference.models.runs import Run
 from inference.runs import latest_run
@@ -45,11 +45,6 @@ def of_kind(flags: QuerySet[Flag], kind: str) -> QuerySet[Flag]:
     return chosen.order_by("priority", "pk")
 
 
-def with_subjects(flags: QuerySet[Flag]) -> QuerySet[Flag]:
-    scores = Prefetch("paper__reviews", Review.objects.filter(removed=False).order_by("pk"))
-    return flags.prefetch_related("review", "paper", scores)
-
-
 def search_reviews(
     viewer: Viewer, words: str = "", track: str = "", *, in_text: bool = False
 ) -> QuerySet[Review]:
@@ -76,7 +71,7 @@ def in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> QuerySet[
 
 def with_flags(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Review]:
     """For a list of reviews: `review.flags.all()` are then the viewer's that nobody has dismissed."""
-    flags = visible_flags(viewer).exclude(state=Flag.State.DISMISSED).order_by("priority")
+    flags = review_flags(viewer).exclude(state=Flag.State.DISMISSED).order_by("priority")
     return reviews.prefetch_related("paper", "text", Prefetch("flags", flags))
 
 

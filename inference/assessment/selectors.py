@@ -9,7 +9,7 @@ from django.db.models import F, Q
 from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
 
-from grading.rubric import CRITERIA
+from grading.rubric import CRITERIA, criterion_name
 from inference.assessment.figures import ReviewFigures, figures_by_review, with_quality
 from inference.assessment.plots import RANGES, Axis, bin_counts, histogram
 from inference.assessment.poor_share import poor_share
@@ -159,7 +159,7 @@ def review_panel(review: Review, viewer: Viewer | None = None) -> ReviewPanel | 
     criteria = [
         found
         | {
-            "name": key.capitalize(),
+            "name": criterion_name(key),
             "plot": GRADE_AXIS.interval(found["mean"], found["low"], found["high"], MIDDLE_GRADE),
         }
         for key in CRITERIA

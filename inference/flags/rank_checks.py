@@ -27,7 +27,7 @@ def check_ranking(venue: Venue) -> Iterator[Finding]:
     if ranking is None:
         return
     # No figures: a reader's ranks close over their conflicts, and a difference would show where those stand.
-    reason = f"The scores do not settle whether it is among the best {ranking.slots:,}. It needs discussion."
+    reason = f"The scores do not settle whether it is among the best {ranking.slots:,}."
     for row in ranking.rows(np.flatnonzero(_grey_for_someone(ranking) & ranking.under_review)):
         yield Finding(Flag.Kind.GREY_ZONE, row.paper, None, reason, 1 - 2 * abs(row.p_accept - 0.5))
 

@@ -14,6 +14,7 @@ from inference.flags.discussion_checks import (
 )
 from inference.flags.findings import Finding
 from inference.flags.grade_checks import check_complaints, check_quality
+from inference.flags.raised import check_raised
 from inference.flags.rank_checks import check_ranking
 from inference.flags.reader_checks import check_readings
 from inference.flags.score_checks import check_scores
@@ -53,6 +54,7 @@ CHECKS = (
     ),
     TEXTS,
     READER,
+    Check("people's flags", (Kind.RAISED,), check_raised),
     Check("complaints", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, rests_on=GRADING),
     Check("quality", (Kind.WEAK,), check_quality, rests_on=GRADING),
     Check("reports", (Kind.ETHICS, Kind.AUTHOR_REPORT), check_reports, rests_on=(staleness.DISCUSSION,)),

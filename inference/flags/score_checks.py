@@ -1,7 +1,7 @@
 """Stated rules on scores, confidence and the number of reviews."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from statistics import median_low
 
 from django.db.models import Count
@@ -30,8 +30,13 @@ def check_scores(venue: Venue) -> Iterator[Finding]:
         yield from _disagreements(venue.scale, paper_id, given)
 
 
+def usual_number(counts: Collection[int]) -> int:
+    """How many scored reviews a paper should have, given the counts of those that have any."""
+    return min(ENOUGH_REVIEWS, median_low(counts)) if counts else 1
+
+
 def _missing(venue: Venue, counts: dict[int, int]) -> Iterator[Finding]:
-    usual = min(ENOUGH_REVIEWS, median_low(counts.values())) if counts else 1
+    usual = usual_number(counts.values())
     assignments = Relation.objects.filter(paper__venue=venue, kind=Relation.Kind.ASSIGNED)
     assigned = dict(assignments.values_list("paper_id").annotate(Count("pk")))
     with_score_aside = set(live_reviews(venue).exclude(set_aside_at=None).values_list("paper_id", flat=True))
@@ -66,7 +71,7 @@ def _disagreements(scale: Scale, paper_id: int, scores: dict[int, float]) -> Ite
         return
     spread = (best - worst) / scale.span
     if spread > SPLIT_SHARE_OF_SCALE:
-        reason = f"Its scores run from {scale.label(worst)} to {scale.label(best)}, across the cut."
+        reason = f"Its scores run from {scale.label(worst)} to {scale.label(best)}, for and against."
         yield Finding(Flag.Kind.SPLIT, paper_id, None, reason, spread)
     for review_id, score in scores.items():
         others = [other for other_id, other in scores.items() if other_id != review_id]

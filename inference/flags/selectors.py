@@ -1,6 +1,7 @@
 """The flags that a viewer may see."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
@@ -11,14 +12,33 @@ from venues.access import Viewer
 from venues.models import Venue
 
 Kind = Flag.Kind
+# What area chairs see too.
+SHARED = ~Q(kind=Kind.ESCALATE) & Q(chairs_only=False)
 
 
 def visible_flags(viewer: Viewer) -> QuerySet[Flag]:
+    return _permitted(viewer).filter(
+        ~Q(kind=Kind.GREY_ZONE, paper_id__in=settled_for(viewer)),
+        ~Q(kind__in=Flag.CONTEXT) | Q(paper__decision=""),
+    )
+
+
+def flags_of_kinds(viewer: Viewer, kinds: Collection[str]) -> QuerySet[Flag]:
+    """Those of `visible_flags`. Without the kinds that are context, it need not load the ranking."""
+    flags = visible_flags(viewer) if set(kinds) & set(Flag.CONTEXT) else _permitted(viewer)
+    return flags.filter(kind__in=kinds)
+
+
+def review_flags(viewer: Viewer) -> QuerySet[Flag]:
+    """All that describe a review. Its writer's low confidence still does when the paper is decided."""
+    return _permitted(viewer).exclude(review=None)
+
+
+def _permitted(viewer: Viewer) -> QuerySet[Flag]:
     return Flag.objects.filter(
         viewer.paper_filter("paper_id"),
         ~Q(kind__in=Flag.JUDGEMENTS, review_id__in=viewer.hidden_grade_review_ids),
-        ~Q(kind=Kind.GREY_ZONE, paper_id__in=settled_for(viewer)),
-        Q() if viewer.is_chair else ~Q(kind=Kind.ESCALATE) & Q(chairs_only=False),
+        Q() if viewer.is_chair else SHARED,
         venue=viewer.venue,
         active=True,
     )
@@ -27,11 +47,9 @@ def visible_flags(viewer: Viewer) -> QuerySet[Flag]:
 def flags_by_review(viewer: Viewer) -> dict[int, list[str]]:
     """The kinds of flag that stand against each review. Dissent is no fault, so it is not among them."""
     refresh_flags(viewer.venue)
-    standing = visible_flags(viewer).exclude(state=Flag.State.DISMISSED).exclude(kind=Kind.DISSENT)
+    standing = review_flags(viewer).exclude(state=Flag.State.DISMISSED).exclude(kind=Kind.DISSENT)
     kinds: dict[int, list[str]] = defaultdict(list)
-    for review_id, kind in (
-        standing.exclude(review=None).order_by("priority").values_list("review_id", "kind")
-    ):
+    for review_id, kind in standing.order_by("priority").values_list("review_id", "kind"):
         if kind not in kinds[review_id]:
             kinds[review_id].append(kind)
     return dict(kinds)

@@ -16,12 +16,12 @@ Kind = Flag.Kind
 State = Flag.State
 Bases = dict[tuple[int, int | None], str]
 
-# The report's order. Kinds on one line are ordered among themselves by how sure each finding is.
+# The order of flags in the API and in exports. Kinds on one line go by how sure each finding is.
 # Stored priorities count these lines, so a new kind joins one of them.
 URGENCY = (
     (Kind.OFFENSIVE,),
     (Kind.UNFAIR, Kind.ETHICS, Kind.UNENTERED_SCORE),
-    (Kind.WEAK,),
+    (Kind.WEAK, Kind.RAISED),
     (*Flag.FROM_READER, Kind.DUPLICATE),
     (Kind.AUTHOR_REPORT, Kind.POOR_RATING),
     *((kind,) for kind in (Kind.SHORT, Kind.MISSING, Kind.SPLIT, Kind.LOW_CONFIDENCE)),
@@ -31,14 +31,19 @@ URGENCY = (
 PLACE = {kind: place for place, kinds in enumerate(URGENCY) for kind in kinds}
 
 
-def review_hashes(venue: Venue) -> Bases:
+def priority_of(kind: Kind, severity: float) -> float:
+    return PLACE[kind] + 0.99 * (1 - severity)
+
+
+def severity_of(priority: float) -> float:
+    return 1 - priority % 1 / 0.99
+
+
+def review_hashes(venue: Venue, **only: Any) -> Bases:
     """What each review says, and under `None` what all of a paper's reviews say."""
     said: Bases = defaultdict(str)
-    rows = (
-        live_reviews(venue)
-        .order_by("pk")
-        .values_list("paper_id", "pk", "text__digest", "score", "confidence")
-    )
+    reviews = live_reviews(venue).filter(**only).order_by("pk")
+    rows = reviews.values_list("paper_id", "pk", "text__digest", "score", "confidence")
     level_id = cache(venue.level_id)
     for paper_id, review_id, digest, score, confidence in rows:
         content = [digest, level_id(score), confidence]
@@ -74,7 +79,7 @@ def store_findings(
             "reason": finding.reason,
             "quote": finding.quote,
             "criteria": " ".join(finding.criteria),
-            "priority": PLACE[finding.kind] + 0.99 * (1 - finding.severity),
+            "priority": priority_of(finding.kind, finding.severity),
             "basis": basis_of(finding),
             "active": True,
             "chairs_only": finding.chairs_only,
@@ -97,6 +102,10 @@ def store_findings(
         for flag in stored
         if flag.confirmed_at and flag.kind in Flag.FROM_READER and flag.basis == basis_of(flag)
     }
+    # A person may have raised one since the check ran.
+    standing |= {
+        flag.pk for flag in stored if flag.kind == Kind.RAISED and (flag.paper_id, flag.review_id) in bases
+    }
     for gone in chunks(flag.pk for flag in stored if flag.active and flag.pk not in standing):
         Flag.objects.filter(pk__in=gone).update(active=False)
 
@@ -107,12 +116,13 @@ def _has_changed(venue: Venue) -> bool:
 
 def _identity(flag: Flag | Finding) -> tuple[str, int, int | None, str]:
     """The reader may find several of a kind in one review. Graders' quotations only illustrate their flag."""
-    return flag.kind, flag.paper_id, flag.review_id, flag.quote if flag.kind in Flag.FROM_READER else ""
+    passage = flag.quote if flag.kind in Flag.FROM_READER else ""
+    return flag.kind, flag.paper_id, flag.review_id, flag.reason if flag.kind == Kind.RAISED else passage
 
 
 def _after_an_edit(flag: Flag) -> dict[str, Any]:
-    """A verdict on a passage holds as long as the passage is there. Any other needs a new look."""
+    """A verdict holds on a passage that is still there, and on a person's flag. Others need a new look."""
     about_a_passage = flag.kind in Flag.FROM_READER and flag.quote and flag.kind != Kind.MISMATCH
-    if about_a_passage and flag.state != State.REQUESTED:
+    if (about_a_passage or flag.kind == Kind.RAISED) and flag.state != State.REQUESTED:
         return {}
     return {"state": State.OPEN, "confirmed_at": None}

@@ -2,19 +2,20 @@ from django.db import models
 from django.utils import timezone
 
 from inference.reader.results import KINDS
-from venues.models import Paper, Review, Text, Venue
+from venues.models import Member, Paper, Review, Text, Venue
 
 
 class Flag(models.Model):
     """A reason to look at a review or, where `review` is empty, at a paper."""
 
-    # In order of urgency, which is the report's order.
+    # Roughly in order of urgency.
     class Kind(models.TextChoices):
         OFFENSIVE = "offensive", "Offensive"
         UNFAIR = "unfair", "Unfair"
         ETHICS = "ethics", "Ethics concern"
         UNENTERED_SCORE = "unentered_score", "Score not entered"
         WEAK = "weak", "Weak"
+        RAISED = "raised", "Flagged by a person"
         ESCALATE = "escalate", "Alleges misconduct"
         TONE = "tone", "Harsh wording"
         DECLINES = "declines", "Declines to judge"
@@ -49,7 +50,11 @@ class Flag(models.Model):
     # Nobody learns how their own review was judged from these.
     JUDGEMENTS = (*FROM_GRADES, Kind.AUTHOR_REPORT, Kind.POOR_RATING)
     # These say nothing against the review, so nobody is asked to revise or to grade it for them.
-    NO_FAULT = (Kind.DISSENT, Kind.ESCALATE, Kind.ETHICS)
+    NO_FAULT = (Kind.DISSENT, Kind.ESCALATE, Kind.ETHICS, Kind.LOW_CONFIDENCE)
+    # These help to decide a paper, ask for nothing themselves, and clear once it is decided.
+    CONTEXT = (Kind.GREY_ZONE, Kind.LOW_CONFIDENCE)
+    # These matter whatever becomes of the paper.
+    URGENT = (Kind.OFFENSIVE, Kind.TONE, Kind.ESCALATE, Kind.ETHICS)
 
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="flags")
     paper = models.ForeignKey(Paper, models.CASCADE, related_name="flags")
@@ -59,6 +64,7 @@ class Flag(models.Model):
     quote = models.TextField(blank=True)
     criteria = models.CharField(max_length=100, blank=True, help_text="Separated by spaces.")
     priority = models.FloatField(help_text="Lowest first.")
+    raised_by = models.CharField(max_length=255, blank=True, help_text="Empty unless a person raised it.")
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     confirmed_at = models.DateTimeField(null=True, help_text="Outlasts a request to revise.")
@@ -82,13 +88,16 @@ class Flag(models.Model):
             return "grades"
         if self.kind in self.FROM_PEOPLE:
             return self.FROM_PEOPLE[self.Kind(self.kind)]
+        if self.kind == self.Kind.RAISED:
+            return "person"
         return "ranking" if self.kind == self.Kind.GREY_ZONE else "rule"
 
     @property
     def colour(self) -> str:
         if self.kind in (*self.FROM_GRADES, self.Kind.ESCALATE, self.Kind.TONE, self.Kind.ETHICS):
             return "bad"
-        return "warning" if self.kind in (*self.FROM_TEXT, *self.FROM_READER, *self.FROM_PEOPLE) else "info"
+        faults = (*self.FROM_TEXT, *self.FROM_READER, *self.FROM_PEOPLE, self.Kind.RAISED)
+        return "warning" if self.kind in faults else "info"
 
     @property
     def is_fault(self) -> bool:
@@ -103,10 +112,22 @@ class FlagVersions(models.Model):
 
 
 class RevisionRequest(models.Model):
-    """A chair's words to a reviewer. It stands until the review's text changes."""
+    """A chair's words to a reviewer. An edit to the review answers it, and only a person closes it."""
+
+    class Ending(models.TextChoices):
+        ACCEPTED = "accepted", "Revision accepted"
+        WITHDRAWN = "withdrawn", "Request withdrawn"
+        REPLACED = "replaced", "Replaced by a newer request"
 
     review = models.ForeignKey(Review, models.CASCADE, related_name="revision_requests")
+    # What the review said when it was asked. A label, since an import may renumber a scale of words.
     text = models.ForeignKey(Text, models.RESTRICT, related_name="+")
+    score_label = models.TextField(blank=True)
     message = models.TextField()
+    asked_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    due = models.DateField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     mailed_at = models.DateTimeField(null=True)
+    reminded_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)

@@ -1,6 +1,7 @@
 """A paper's three panels, after figure 1 of Joachims and Raman: scores, reviewers' habits, rank."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -55,13 +56,16 @@ class Panels:
         return list(zip(TITLES, self.drawings, strict=True))
 
 
-def panels_of(ranking: Ranking, rows: list[RankedPaper]) -> list[Panels]:
+def panels_of(
+    ranking: Ranking, rows: list[RankedPaper], numbers: Mapping[int, int] | None = None
+) -> list[Panels]:
+    """A page that numbers the reviews in its own way gives those `numbers`, by review."""
     viewer, scale = ranking.viewer, ranking.viewer.venue.scale
     papers = viewer.papers().in_bulk([row.paper for row in rows])
     # A reviewer's habits include papers that an area chair cannot open, but never a conflict.
     counted = counted_reviews(viewer.venue).exclude(paper__in=viewer.conflicted_paper_ids)
     reviews = defaultdict(list)
-    for review in counted.filter(paper__in=papers).order_by("-score", "pk"):
+    for review in counted.filter(paper__in=papers).order_by(*(["pk"] if numbers else ["-score", "pk"])):
         reviews[review.paper_id].append(review)
     reviewers = {review.reviewer_id for theirs in reviews.values() for review in theirs} - {None}
     habits: dict[int | None, Counter[float]] = defaultdict(Counter)
@@ -75,7 +79,7 @@ def panels_of(ranking: Ranking, rows: list[RankedPaper]) -> list[Panels]:
         scored = [(r.score or 0.0, habits[r.reviewer_id] - Counter([r.score or 0.0])) for r in own]
         drawings = (
             _scores([score for score, _ in scored], scale),
-            _habits(scored, scale),
+            _habits(scored, scale, [(numbers or {}).get(r.pk, n) for n, r in enumerate(own, 1)]),
             _ranks(quantiles, row.mean_rank, median, ranking),
         )
         found.append(Panels(papers[row.paper], row, own, median, rank_entropy(quantiles), drawings))
@@ -112,7 +116,7 @@ def _scores(scores: list[float], scale: Scale) -> Drawing:
     return drawing
 
 
-def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing:
+def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale, numbers: list[int]) -> Drawing:
     if not any(others for _, others in scored):
         text = "No other scores by these reviewers are known"
         return Drawing(WIDTH, HEIGHT, text, labels=[Label(WIDTH / 2, HEIGHT / 2, text)])
@@ -123,7 +127,7 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
             ", ".join(f"{scale.label(other)} ({count}×)" for other, count in sorted(others.items()))
             or "nothing"
         )
-        for number, (score, others) in enumerate(shown, 1)
+        for number, (score, others) in zip(numbers, shown, strict=False)
     )
     drawing = _score_axis(". ".join(spoken), scale)
     pitch, width = (BASE - TOP) / len(shown), 0.7 * (RIGHT - LEFT) / len(scale.levels)
@@ -131,7 +135,7 @@ def _habits(scored: list[tuple[float, Counter[float]]], scale: Scale) -> Drawing
     for number, (score, others) in enumerate(shown, 1):
         floor = TOP + pitch * number - 5
         drawing.boxes.append(Box(LEFT, floor, RIGHT - LEFT, 1, "line"))
-        drawing.labels.append(Label(LEFT - 3, floor, f"{number}.", "end"))
+        drawing.labels.append(Label(LEFT - 3, floor, f"{numbers[number - 1]}.", "end"))
         for other, count in others.items():
             height = (pitch - 8) * count / max(tallest, 3)
             drawing.boxes.append(

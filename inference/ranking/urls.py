@@ -5,7 +5,6 @@ from inference.ranking.views import papers, venue, what_if
 app_name = "ranking"
 urlpatterns = [
     path("ranking/", papers.table, name="table"),
-    path("ranking/papers/<int:pk>/", papers.paper, name="paper"),
     path("ranking/run/", venue.start, name="start"),
     path("ranking/summary/", venue.summary, name="summary"),
     path("ranking/reviewers/", venue.reviewers, name="reviewers"),

@@ -1,5 +1,6 @@
 """A text's sentences and their roles, stored apart from its reading so that any later version opens them."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,9 @@ def unpack_sentences(packed: bytes | memoryview | None) -> list[Sentence]:
 
 
 def sentences_of(text_id: int) -> list[Sentence]:
-    return unpack_sentences(
-        TextReading.objects.filter(pk=text_id).values_list("sentences", flat=True).first()
-    )
+    return sentences_of_texts([text_id]).get(text_id, [])
+
+
+def sentences_of_texts(text_ids: Collection[int]) -> dict[int, list[Sentence]]:
+    rows = TextReading.objects.filter(pk__in=text_ids).values_list("pk", "sentences")
+    return {pk: unpack_sentences(packed) for pk, packed in rows}

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from crowd.models import Batch, Link
 from crowd.models.peers import PooledFeedback
+from desk.models import DigestSettings, LastDigest
 from inference.models.attention import RevisionRequest
 from inference.models.ranking import StoredStandings
 from inference.models.runs import Run
@@ -28,6 +29,10 @@ def adjust(row: Model, new_ids: NewIds) -> None:
             row.revoked = True
         case RevisionRequest():
             row.mailed_at = row.mailed_at or timezone.now()
+        case DigestSettings():
+            row.daily = False
+        case LastDigest():
+            row.told = []  # its keys hold the original's ids
         case PooledFeedback():
             row.mailed = True
         case Run():

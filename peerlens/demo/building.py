@@ -23,6 +23,7 @@ from peerlens.demo.faults import with_planted_faults
 from peerlens.demo.last_day import Day, add_discussion, last_day
 from peerlens.demo.meeting import prepare_meeting
 from peerlens.demo.plain_files import plain_files
+from peerlens.demo.work_list import start_on_the_work_list
 from venues.access import Viewer
 from venues.imports.service import import_records, read_for, run_import
 from venues.models import Member, Role, Venue
@@ -107,6 +108,8 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
         evaluate(venue)
     refresh_flags(venue)
     prepare_meeting(venue, Random(year))
+    if previous:
+        start_on_the_work_list(venue, venue.members.get(email=CHAIR))
     return venue
 
 

@@ -9,6 +9,7 @@ from django.urls import URLResolver, get_resolver, reverse
 ROUTES_BY_ROW = {
     "API token": "api:revoke",
     "agenda item": "meeting:who-leaves meeting:projected-paper meeting:remove-from-agenda",
+    "area chair": "area_chairs:digest api:digest",
     "assignment": "crowd:assignment api:decide api:bonuses",
     "batch": """crowd:batch crowd:publish crowd:discard crowd:control crowd:work crowd:queue crowd:ledger
         crowd:ledger-csv crowd:links crowd:owed api:batch api:batch-reviews api:quote api:publish
@@ -26,14 +27,15 @@ ROUTES_BY_ROW = {
     "link": "crowd:codes api:link api:codes",
     "listing": "crowd:hit crowd:study",
     "no route": "api:unknown",
+    "note": "papers:remove-note api:note",
     "opt-out link": "peers:unsubscribe",
     "paper": """ranking:paper api:paper meeting:recommend api:recommendation api:decision api:agenda-item
-        api:posts""",
+        api:posts papers:add-note api:notes""",
     "person": "desk:person api:person api:invite",
     "push": "sync:push sync:decisions-file api:push api:send-push",
     "relation": "desk:remove-relation api:relation",
     "review": "attention:review api:review api:writer api:request-revision",
-    "score": "api:set-aside",
+    "score": "attention:drawer attention:act-on-review api:raise-flag api:excellent api:set-aside",
     "PDF": "ranking:made_pdf api:ranking-pdf",
     "ranked paper": "api:review-chances",
     "sign-in link": "open-link",

@@ -14,7 +14,9 @@ from crowd.channels.mturk import PREVIEW
 from crowd.models import Task
 from crowd.peers import feedback, mail, queue
 from crowd.peers.launching import draft_batch
-from desk.attention.actions import request_revision, reveal_writer
+from desk.attention.actions import raise_flag, reveal_writer
+from desk.attention.notes import add_note, mark_excellent
+from desk.attention.revisions import request_revision
 from desk.exports.catalog import exports_for, formats_for
 from desk.meeting.agenda import add_to_agenda
 from desk.meeting.recommendations import recommend
@@ -332,6 +334,14 @@ class World:
         request_revision(chair, reviewers_own, self.said("request"))
         request_revision(chair, hidden_review, self.said("conflict"))
         reveal_writer(chair, hidden_review)
+        notes = []
+        for paper, kind in [(self.shared, "name"), (self.others[0], "other"), (self.conflict, "conflict")]:
+            review = paper.reviews.earliest("pk")
+            notes.append(add_note(chair, paper, self.said(kind), review))
+            raise_flag(chair, review, self.said(kind))
+            mark_excellent(chair, review)
+        self.add("note", notes[0], hidden=notes[2:])
+        self.add("area chair", self.members["area chair"])
         relation = people.add_relation(
             chair, self.conflict.external_id, self.writers[0].email, Relation.Kind.ASSIGNED
         )

@@ -50,7 +50,7 @@ def test_too_many_slots_are_refused_everywhere(ranked):
 def test_assessment_attention_and_the_api_call_the_same_reviews_weak(example):
     example.import_grades()
     example.assess()
-    flagged = {flag.review_id for flag in example.get("attention:report", kind="weak").context["page"]}
+    flagged = {item.review for item in example.get("attention:report", kind="weak").context["chosen"].items}
     listed = example.api("get", "reviews/?page_size=1000").json()["results"]
     assert {row["id"] for row in listed if row["figures"]["weak"]} == flagged
     lowest = example.get("assessment:overview").context["lowest_graded"]

@@ -83,6 +83,7 @@ def test_attention_and_ranking_have_one_grey_zone_for_each_viewer(ranked):
         flagged = search_flags(viewer).filter(kind="grey_zone").values_list("paper_id", flat=True)
         return set(flagged), {row.paper for row in ranking_for(viewer).rows() if row.grey}
 
+    ranked.venue.papers.update(decision="", outcome="")
     operator = Viewer.operator(ranked.venue)
     before, _ = zones(operator)
     for row in ranked.table("ranking")[:5]:

@@ -19,11 +19,11 @@ def test_each_role_has_something_to_do_and_a_second_run_keeps_it(site, new_page)
         open_link(chair, links(printed)["Chair"])
         expect(chair.locator(".topbar")).to_contain_text("Simulated")
         kinds = chair.get_by_role("navigation", name="Kinds of flag")
-        for kind in ("Offensive", "Unfair", "Weak", "Duplicated", "Very short", "Grey zone"):
+        for kind in ("Offensive", "Unfair", "Weak", "Duplicated", "Very short"):
             expect(kinds).to_contain_text(kind)
         for kind in Flag.FROM_READER:
             expect(kinds).to_contain_text(kind.label)
-        chair.get_by_role("button", name="Dismiss").first.click()
+        chair.get_by_role("button", name="Dismiss", exact=True).first.click()
         expect(chair.get_by_text("Dismissed. It comes back")).to_be_visible()
         counts = kinds.inner_text()
         chair.get_by_role("link", name="Changes", exact=True).click()

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
-from inference.models.ranking import ReviewerEstimate
-from inference.ranking.panels import panels_of
 from inference.ranking.paper_filter import SUBSETS, PaperFilter, area_chairs, whole_number
 from inference.ranking.plots import rank_interval
 from inference.ranking.selectors import Ranking, ranking_for
@@ -95,18 +93,3 @@ def _entries(ranking: Ranking, places: np.ndarray, in_rank_order: bool) -> list[
         for row, before in zip(rows, ranks_before, strict=False)
         if row.paper in papers
     ]
-
-
-@for_area_chairs
-def paper(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    context: dict[str, Any] = {"paper": get_object_or_404(viewer.papers(), pk=pk)}
-    ranking = context["ranking"] = requested_ranking(request, viewer)
-    if ranking and (row := ranking.row(pk)):
-        (panels,) = panels_of(ranking, [row])
-        reviewers = [review.reviewer_id for review in panels.reviews]
-        estimates = {
-            e.member_id: e for e in ReviewerEstimate.objects.filter(run=ranking.run, member__in=reviewers)
-        }
-        reviews = [(review, estimates.get(review.reviewer_id or 0)) for review in panels.reviews]
-        context |= {"row": row, "panels": panels, "reviews": reviews, "estimated": bool(estimates)}
-    return render(request, "ranking/paper.html", context)

@@ -21,7 +21,7 @@ class FlagSerializer(serializers.ModelSerializer):
         source="review.external_id", allow_null=True, help_text="Null for a flag on the paper."
     )
     source = serializers.CharField(  # type: ignore[assignment]
-        help_text="`reader`, which is a model, `grades`, `ranking` or `rule`."
+        help_text="`reader`, which is a model, `grades`, `ranking`, `rule` or `person`."
     )
     criteria = serializers.SerializerMethodField()
 
@@ -38,6 +38,7 @@ class FlagSerializer(serializers.ModelSerializer):
             "reason",
             "quote",
             "criteria",
+            "raised_by",
         ]
 
     def get_criteria(self, flag: Flag) -> list[str]:
@@ -90,3 +91,13 @@ def change_flag(viewer: Viewer, pk: int, state: str) -> Flag:
     flag = get_object_or_404(visible_flags(viewer), pk=pk)
     CHANGES[state](viewer, flag)
     return flag
+
+
+class NewFlag(Input):
+    reason = serializers.CharField(max_length=actions.LONGEST_REASON)
+
+
+@operation(AREA_CHAIRS, FlagSerializer, takes=NewFlag, status=201)
+def raise_flag(viewer: Viewer, pk: int, reason: str) -> Flag:
+    """Flag a review yourself"""
+    return actions.raise_flag(viewer, get_object_or_404(viewer.reviews(), pk=pk), reason)

@@ -14,6 +14,7 @@ from venues.mail import absolute_url
 # A job names the page of its result. These routes hold the same, and take the same parameters.
 RESULTS = {
     "assessment:overview": "api:assessment",
+    "area_chairs:table": "api:area-chairs",
     "attention:report": "api:flags",
     "changes:recent": "api:changes",
     "crowd:batch": "api:batch",

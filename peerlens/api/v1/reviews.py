@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from desk.attention import actions, report
+from desk.attention import actions, report, revisions
 from desk.attention.jobs import bring_flags_up_to_date
 from inference.assessment.concerns import grading_order, reading_figures
 from inference.assessment.figures import ReviewFigures, figures_by_review
@@ -109,6 +110,7 @@ class RevisionRequestSerializer(serializers.ModelSerializer):
     class Meta:
         model = RevisionRequest
         fields = ["review_id", "paper_id", "message", "created_at", "mailed_at"]
+        fields += ["due", "reminded_at", "closed_at", "ending"]
 
 
 class ReviewInFullSerializer(ReviewSerializer):
@@ -117,6 +119,7 @@ class ReviewInFullSerializer(ReviewSerializer):
     ratings = serializers.SerializerMethodField(help_text="The conference system's, unless it is your own.")
     revision_requests = RevisionRequestSerializer(many=True)
     sentences = serializers.SerializerMethodField()
+    excellent = serializers.SerializerMethodField()
 
     class Meta(ReviewSerializer.Meta):
         fields = [
@@ -126,7 +129,11 @@ class ReviewInFullSerializer(ReviewSerializer):
             "ratings",
             "revision_requests",
             "sentences",
+            "excellent",
         ]
+
+    def get_excellent(self, review: Review) -> bool:
+        return hasattr(review, "excellence")
 
     @extend_schema_field(SentenceSerializer(many=True))
     def get_sentences(self, review: Review) -> list[dict[str, Any]]:
@@ -147,7 +154,8 @@ class ReviewQuery(Input):
 
 
 class Message(Input):
-    message = serializers.CharField(max_length=actions.MAX_MESSAGE)
+    message = serializers.CharField(max_length=revisions.MAX_MESSAGE)
+    due = serializers.DateField(required=False, help_text="In three days, unless you say.")
 
 
 @operation(AREA_CHAIRS, ReviewSerializer, takes=ReviewQuery, paged=True, shows=Run.Kind.ASSESSMENT)
@@ -175,12 +183,12 @@ def reveal_writer(viewer: Viewer, pk: int) -> Member:
 
 
 @operation(AREA_CHAIRS, RevisionRequestSerializer, takes=Message, status=201)
-def request_revision(viewer: Viewer, pk: int, message: str) -> RevisionRequest:
+def request_revision(viewer: Viewer, pk: int, message: str, due: date | None = None) -> RevisionRequest:
     """Ask a review's writer to revise it
 
-    They get your message and nothing else.
+    They get your message, the paper's title and the due date. The same message again is a reminder.
     """
-    return actions.request_revision(viewer, get_object_or_404(viewer.reviews(), pk=pk), message)
+    return revisions.request_revision(viewer, get_object_or_404(viewer.reviews(), pk=pk), message, due)
 
 
 def _with_current_flags(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Review]:

@@ -4,6 +4,7 @@ from peerlens.api.operations import Operation, resource
 from peerlens.api.v1 import (
     account,
     advice,
+    area_chairs,
     assessment,
     batches,
     changes,
@@ -16,6 +17,7 @@ from peerlens.api.v1 import (
     jobs,
     links,
     meeting,
+    notes,
     papers,
     pay,
     people,
@@ -28,6 +30,7 @@ from peerlens.api.v1 import (
     runs,
     scores,
     venues,
+    work_list,
 )
 
 
@@ -130,6 +133,22 @@ of_a_venue: list[URLPattern | URLResolver] = [
     route("attention/", "attention", get=flags.get_attention),
     route("flags/", "flags", get=flags.list_flags),
     route("flags/<int:pk>/", "flag", patch=flags.change_flag),
+    route("work-list/", "work-list", get=work_list.list_work, post=work_list.act_on_work),
+    route("reviews/<int:pk>/flags/", "raise-flag", post=flags.raise_flag),
+    route(
+        "reviews/<int:pk>/excellent/", "excellent", put=notes.mark_excellent, delete=notes.unmark_excellent
+    ),
+    route("papers/<int:pk>/notes/", "notes", get=notes.list_notes, post=notes.add_note),
+    route("notes/<int:pk>/", "note", delete=notes.remove_note),
+    route("area-chairs/", "area-chairs", get=area_chairs.list_area_chairs),
+    route("area-chairs/<int:pk>/digest/", "digest", get=area_chairs.get_digest, post=area_chairs.send_digest),
+    route(
+        "digests/",
+        "digests",
+        get=area_chairs.get_digest_settings,
+        put=area_chairs.set_digest_settings,
+        post=area_chairs.send_digests,
+    ),
     route("assessment/", "assessment", get=assessment.get_assessment, post=assessment.start_assessment),
     route("models/", "models", post=assessment.upload_model),
     route("trained-model/", "model", get=assessment.download_model, post=assessment.train_model),

@@ -1,3 +1,3 @@
 // On a phone the menu is one scrolling row, so bring the current page's entry into view.
 const current = document.querySelector(".sidebar [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;
+if (current) current.closest(".sidebar").scrollLeft = current.offsetLeft - innerWidth / 3;

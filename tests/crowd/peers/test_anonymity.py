@@ -8,7 +8,7 @@ from crowd import batches
 from crowd.models import Task
 from crowd.peers import feedback, mail, queue
 from crowd.peers.launching import draft_batch
-from desk.attention.actions import request_revision
+from desk.attention.revisions import request_revision
 from grading.grades import Answers
 from grading.rubric import CRITERIA
 from tests.support.factories import client_of, make_member, make_paper, make_review, relate, viewer_of

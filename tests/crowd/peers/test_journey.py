@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from crowd import batches
 from crowd.models import Batch
 from crowd.peers import feedback
-from desk.attention.actions import request_revision
+from desk.attention.revisions import request_revision
 from grading.grades import usable_grades
 from tests.support.browser import PHONE, assert_accessible, finish_job, open_link
 from tests.support.factories import run_jobs, viewer_of

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from crowd import syncing
 from crowd.models import Batch
-from desk.attention.actions import request_revision
+from desk.attention.revisions import request_revision
 from grading.grades import usable_grades
 from grading.models import Draft, Grade
 from grading.rubric import CRITERIA, QUOTED

@@ -1,6 +1,7 @@
 import pytest
 
-from desk.attention.actions import dismiss, request_revision
+from desk.attention.actions import dismiss
+from desk.attention.revisions import request_revision
 from inference.flags.refreshing import refresh_flags
 from inference.flags.revision_requests import open_requests_for
 from inference.flags.selectors import flags_by_review, text_flagged_review_ids, visible_flags
@@ -157,9 +158,9 @@ def test_a_request_carries_only_the_chairs_words_and_ends_with_the_edit(venue, r
     for _ in range(2):
         make_grade(review, fairness=1, quotes={"fairness": "Point 3"})
     refresh_flags(venue)
-    for _ in range(2):
+    for _ in range(2):  # a double click
         request_revision(Viewer.operator(venue), review, "Please say <b>why</b>.")
-        run_jobs()
+    run_jobs()
     [mail] = mailoutbox
     assert mail.recipients() == [review.reviewer.email]
     assert mail.message()["Bcc"] is None

@@ -6,7 +6,8 @@ import pytest
 from django.db import connection
 from django.urls import reverse
 
-from desk.attention.actions import confirm, dismiss, request_revision
+from desk.attention.actions import confirm, dismiss
+from desk.attention.revisions import request_revision
 from inference.flags.refreshing import refresh_flags
 from inference.models.attention import Flag
 from inference.models.reading import TextReading

@@ -52,7 +52,7 @@ def test_a_chair_starts_a_run_and_sees_every_page(venue, papers, chair):
     run_jobs()
 
     assert all("BOPA method" in client.get(page).text for page in pages)
-    assert client.get(url("paper", papers[0].pk)).text.count("<svg") == 3
+    assert client.get(url("paper", papers[0].pk)).text.count('<svg class="plot"') == 3
     assert "Out of date" not in client.get(url("table")).text
     make_review(papers[0], 1)
     assert "Out of date" in client.get(url("table")).text

@@ -1,7 +1,7 @@
 import io
 import json
 import zipfile
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
@@ -31,6 +31,7 @@ pytestmark = pytest.mark.django_db
 OF_THE_INSTALLATION = {"jobs.Job", "jobs.Secret", "jobs.Worker", "venues.RateCounter"}
 SAMPLES = {
     "DateTimeField": datetime(2020, 1, 2, 3, 4, 5, 678901, UTC),
+    "DateField": date(2020, 1, 2),
     "DecimalField": Decimal("1.10"),
     "FloatField": 1 + 1 / 3,
     "BinaryField": b"\0\xff",
@@ -40,7 +41,14 @@ SAMPLES = {
     "TextField": 'a "text"\n\u2028',
 }
 # What restoring changes on purpose.
-ADJUSTED = {"Venue.slug", "Venue.being_deleted", "Batch.state", "Run.job_id"}
+ADJUSTED = {
+    "Venue.slug",
+    "Venue.being_deleted",
+    "Batch.state",
+    "Run.job_id",
+    "DigestSettings.daily",
+    "LastDigest.told",
+}
 
 
 @pytest.fixture
