@@ -63,7 +63,7 @@ def download_pdf(viewer: Viewer, job_id: int) -> FileResponse:
     pieces = PdfPiece.objects.filter(job_id=job_id).order_by("pk").values_list("data", flat=True)
     if not pieces.exists():
         raise UserError("A PDF is kept for a day, and this one has gone. Make it again.")
-    return pdf_response(viewer, pieces.iterator(1))
+    return pdf_response(viewer, map(bytes, pieces.iterator(1)))
 
 
 def pdf_response(viewer: Viewer, pieces: Iterable[bytes]) -> FileResponse:

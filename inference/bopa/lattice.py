@@ -34,8 +34,8 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(cls, orders: Orders) -> "Graph":
-        edges = (part.astype(np.uint32) for part in (orders.edge_start, orders.neighbour))
-        return cls(*edges, np.rint(orders.net_weights()).astype(np.int32))
+        start, neighbour = (part.astype(np.uint32) for part in (orders.edge_start, orders.neighbour))
+        return cls(start, neighbour, np.rint(orders.net_weights()).astype(np.int32))
 
 
 class LatticeChain:

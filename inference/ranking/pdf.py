@@ -104,9 +104,9 @@ class _Document(FPDF):
         # Shaping is slow, so it is kept for scripts that run from the right or that stack their marks.
         shaped = not text.isascii() and any(map(_needs_shaping, text))
         self.set_text_shaping(shaped, direction="ltr")
-        width, after = PAGE_WIDTH - 2 * MARGIN, {"new_x": XPos.LMARGIN, "new_y": YPos.NEXT}
+        width = PAGE_WIDTH - 2 * MARGIN
         write = self.cell if self.get_string_width(text) <= width else self.multi_cell  # which is far slower
-        write(width, 1.4 * size, text, align="L", **after)
+        write(width, 1.4 * size, text, align="L", new_x=XPos.LMARGIN, new_y=YPos.NEXT)
         self.set_text_shaping(False)
 
     def _drawing(self, drawing: Drawing, x: float, y: float) -> None:
