@@ -1,7 +1,7 @@
 """For the benchmarks of `concern`: real ICLR reviews as the reader sees them, and simulated graders."""
 
-import pickle
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,15 +34,19 @@ class ReadReviews:
         return ReadReviews(ids, texts, readings, self.opinion[places], self.paper[places])
 
 
-def read_year(year: int, encoder: bool = False) -> ReadReviews:
-    """Readings are kept in the temporary folder between runs."""
+def read_year(year: int, closely: Collection[str] = ()) -> ReadReviews:
+    """Only the reviews named in `closely` get the encoder. The others are kept in the temporary folder."""
     reviews = [row for row in rows(DATA / f"iclr{year}/reviews.csv") if row["text"]]
-    texts, reader = [row["text"] for row in reviews], Reader(encoder)
-    path = CACHE / f"{year}-{reader.version}.pickle"
+    texts, reader = [row["text"] for row in reviews], Reader(encoder=False)
+    path = CACHE / f"{year}-{reader.version}.npz"
     if not path.exists():
-        CACHE.mkdir(exist_ok=True, mode=0o700)
-        path.write_bytes(pickle.dumps([reading.to_bytes() for reading in reader.read(texts)]))
-    readings = [Reading.from_bytes(data) for data in pickle.loads(path.read_bytes())]
+        CACHE.mkdir(exist_ok=True)
+        np.savez(path, *(np.frombuffer(reading.to_bytes(), np.uint8) for reading in reader.read(texts)))
+    with np.load(path) as stored:
+        readings = [Reading.from_bytes(data.tobytes()) for data in stored.values()]
+    places = [place for place, row in enumerate(reviews) if row["review_id"] in closely]
+    for place, reading in zip(places, Reader().read([texts[place] for place in places]), strict=True):
+        readings[place] = reading
     titles = {row["paper_id"]: row["title"] for row in rows(DATA / f"iclr{year}/papers.csv")}
     paper = numbered([row["paper_id"] for row in reviews]).tolist()
     judgements = judge(

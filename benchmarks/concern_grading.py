@@ -27,9 +27,10 @@ from inference.pgpr.quality import WEAK_GRADES, GraderTraits, estimate_quality
 
 ROOT = Path(__file__).parents[1]
 BLIND, DEVELOPMENT = ROOT / "benchmarks/data/reader_blind_labels.tsv", ROOT / "training/examples/reviews.tsv"
-SEEDS, GRADERS_EACH, RANDOM_SHARE, REFIT_EVERY, AIM = range(6), 3, 0.1, 40, 0.8
+SEEDS, GRADERS_EACH, RANDOM_SHARE, REFIT_EVERY, AIM = range(5), 3, 0.1, 100, 0.8
 # For labels from sound to unusable: the merit on the criteria of a review's faults, and on the others.
-AT_FAULT, OTHERWISE = np.array([3.5, 2.9, 1.9, 1.3]), np.array([3.5, 3.3, 2.9, 2.4])
+# A poor review is thus just below the middle of the scale overall.
+AT_FAULT, OTHERWISE = np.array([3.5, 2.9, 1.7, 1.3]), np.array([3.5, 3.3, 2.5, 2.0])
 
 
 def labelled(year: int, path: Path) -> tuple[ReadReviews, Floats, Mask]:
@@ -38,14 +39,14 @@ def labelled(year: int, path: Path) -> tuple[ReadReviews, Floats, Mask]:
         labels = {
             row["review_id"]: row for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         }
-    read = read_year(year, encoder=path == BLIND)
+    read = read_year(year, closely=labels if path == BLIND else ())
     places = [
         n for n, key in enumerate(read.ids) if key in labels and 110 <= len(read.texts[n].split()) <= 380
     ]
     read = read.only(np.array(places[:300] if path == DEVELOPMENT else places))
     level = np.array([int(labels[key]["concern"]) for key in read.ids])
     faults = [
-        {c for kind in labels[key]["kinds"].split(";") for c in CRITERIA_OF_KIND.get(kind, ())}
+        {c for kind in labels[key].get("kinds", "").split(";") for c in CRITERIA_OF_KIND.get(kind, ())}
         or CRITERIA_OF_KIND["thin"]
         for key in read.ids
     ]
@@ -61,13 +62,13 @@ def entropy_of_agreeing(year: int, ids: list[str]) -> Floats:
 
 
 def while_open(order: Ints, grades: Grades, opinion: Opinion) -> tuple[Ints, Mask]:
-    """The grades that each review in `order` takes, and whether it is then called poor.
+    """The grades that each review in `order` takes, and whether the last assessment calls it poor.
 
-    Graders are learned only from the grades so far, and count as average ones until then.
+    While grading goes on, graders are known only from the grades so far.
     """
     size, given = len(order), np.zeros(len(grades), bool)
     traits, levels = GraderTraits.of_strangers(grades.n_graders), GradeLevels()
-    spent, called = np.zeros(size, np.int64), np.zeros(size, bool)
+    spent = np.zeros(size, np.int64)
     for turn, review in enumerate(order):
         if turn and turn % REFIT_EVERY == 0 and len(np.unique(grades.grader[given])) == grades.n_graders:
             so_far = grades.where(given)
@@ -78,10 +79,11 @@ def while_open(order: Ints, grades: Grades, opinion: Opinion) -> tuple[Ints, Mas
             tally = Tally.of(grades.where(given & (grades.review == review)), traits, size)[one]
             log_ratio = levels.weigh(tally, opinion[one]).log_ratio
             concern = posterior(opinion.prior[one], log_ratio)
-            spent[turn], called[turn] = count, concern[0] > 0.5 and count >= WEAK_GRADES
+            spent[turn] = count
             if not verdict_is_open(concern, log_ratio, np.array([count]))[0]:
                 break
-    return spent, called
+    concern = posterior(opinion.prior, weigh(grades.where(given), opinion))
+    return spent, (concern[order] > 0.5) & (spent >= WEAK_GRADES)
 
 
 def with_random_tenth(order: Ints, random: Ints) -> Ints:
@@ -130,7 +132,6 @@ def main() -> None:
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
         grades, random = simulated_ratings(merit, rng, GRADERS_EACH), rng.permutation(size)
-        # Fixed numbers of graders have hindsight: their graders are learned from all the grades.
         log_ratio = weigh(grades, opinion)
         concern = posterior(opinion.prior, log_ratio)
         aucs.append([auc(each, poor) for each in (opinion.prior, log_ratio, concern)])

@@ -24,7 +24,8 @@ from venues.models import Paper, Review
 T = TypeVar("T")
 
 GRADABLE = Q(text__words__gt=0, paper__status=Paper.Status.ACTIVE)
-_INPUTS = (*staleness.TRAINING_DATA, staleness.ASSESSMENT, staleness.RANKING, staleness.READING)
+# Grades count through the next assessment. Were they here, an open batch would leave nothing cached.
+_INPUTS = (staleness.SCORES, staleness.TEXTS, staleness.ASSESSMENT, staleness.RANKING, staleness.READING)
 
 
 def with_concern(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Any]:

@@ -104,7 +104,7 @@ def standards_note(run: Run) -> str:
             "who agree with each other, and from findings that chairs confirm or dismiss."
         )
     signs = found["marked_down"]
-    return f"{note} It rises with {get_text_list(signs, 'and')}." if signs else note
+    return f"{note} The strongest signs of a poor review here: {', '.join(signs)}." if signs else note
 
 
 def overview(viewer: Viewer, run: Run) -> dict[str, Any]:

@@ -23,9 +23,9 @@ from jobs.locks import exclusive
 from venues.bulk import chunks, insert_rows
 
 SHOWN_CAUSES, SHOWN_SENTENCES, SMALLEST_EFFECT = 6, 4, 0.001
-# On SQLite nobody else can write during a transaction. This many rows take a fifth of a second, and a writer
+# On SQLite nobody else can write during a transaction. This many rows take a tenth of a second, and a writer
 # who waits tries again within the pause.
-SQLITE_ROWS, SQLITE_PAUSE = 12_000, 0.11
+SQLITE_ROWS, SQLITE_PAUSE = 6_000, 0.11
 
 
 @dataclass(frozen=True)

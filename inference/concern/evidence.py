@@ -20,7 +20,8 @@ from inference.pgpr.quality import GraderTraits
 # Each level is learned from the venue, within bounds that keep the scale's meaning. The first values weigh
 # as much as this many reviews.
 SOUND_LEVEL, LOW_LEVEL, DRAG, SPREAD, FIRST_WEIGHT = 3.35, 1.85, 0.4, 0.09, 12
-LEAST_SOUND_LEVEL, HIGHEST_LOW_LEVEL, LEAST_SPREAD = 2.9, 2.3, 0.05
+LEAST_SOUND_LEVEL, HIGHEST_LOW_LEVEL = 2.9, 2.3
+SPREAD_RANGE = (0.05, 0.11)  # With more, "sound" would stretch far below the middle of the scale.
 # The variance of one criterion about the others: of the review itself, and of one grader's rating.
 OWN_VARIANCE, RATING_VARIANCE = 0.1, 0.3
 # Nobody is trusted beyond this, and a bias beyond this is more likely to be the luck of who graded what.
@@ -179,7 +180,7 @@ class GradeLevels:
             sound.clip(min=LEAST_SOUND_LEVEL),
             min(float(low), HIGHEST_LOW_LEVEL),
             max(float(drag), 0.0),
-            max(float((excess.sum() + first * SPREAD) / (weight.sum() + first)), LEAST_SPREAD),
+            float(np.clip((excess.sum() + first * SPREAD) / (weight.sum() + first), *SPREAD_RANGE)),
             shares / shares.sum(),
         )
 

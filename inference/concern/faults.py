@@ -14,7 +14,7 @@ CRITERIA_OF_KIND: dict[str, tuple[str, ...]] = {
     "unsupported": ("justification",),
     "mismatch": ("score",),
     "tone": ("offensiveness",),
-    "declines": ("confidence",),
+    "declines": ("justification", "score"),
     "off_topic": CRITERIA,
     "citation_demand": ("fairness",),
     "broken": ("structure",),
@@ -24,9 +24,11 @@ SPECIFIC_KINDS = ("mismatch", "tone", "declines", "off_topic", "citation_demand"
 
 # A fault is a set of criteria that are low together, with its usual share of the poor reviews.
 _USUAL_SHARES: dict[tuple[str, ...], float] = {
-    **{(key,): 0.025 for key in CRITERIA},
+    **{(key,): 0.02 for key in CRITERIA},
     CRITERIA_OF_KIND["thin"]: 0.2,
-    GROUPS["Clarity"]: 0.1,
+    CRITERIA_OF_KIND["declines"]: 0.03,
+    GROUPS["Objectivity"]: 0.03,
+    GROUPS["Clarity"]: 0.08,
     GROUPS["Clarity"] + GROUPS["Consistency"]: 0.1,
     CRITERIA: 0.4,
 }

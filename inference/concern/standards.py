@@ -43,11 +43,9 @@ class Standards:
     def in_words(self) -> list[str]:
         """What raises the concern most, such as "fewer questions"."""
         form = self.weights[:N_FORM].reshape(-1, len(COUNTS)).sum(axis=0)
-        notable = [n for n in np.argsort(-np.abs(form))[:3] if abs(form[n]) >= NOTABLE_WEIGHT]
+        notable = [n for n in np.argsort(-np.abs(form))[:2] if abs(form[n]) >= NOTABLE_WEIGHT]
         found = [f"{'more' if form[n] > 0 else 'fewer'} {COUNTS[n]}" for n in notable]
-        return found + ["certain wording, or the lack of it"] * bool(
-            np.abs(self.weights[N_FORM:]).max() >= NOTABLE_WEIGHT
-        )
+        return found + ["the choice of words"] * bool(np.abs(self.weights[N_FORM:]).max() >= NOTABLE_WEIGHT)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Words are hashed, and only those that several reviews share have a weight."""

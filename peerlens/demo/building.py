@@ -13,6 +13,7 @@ from crowd.practice import local as practice
 from crowd.syncing import sync
 from grading.grades import Answers, grader_for, record_grade
 from inference.assessment.options import Options as AssessmentOptions
+from inference.assessment.poor_share import record_random_sample
 from inference.flags.refreshing import refresh_flags
 from inference.ranking.options import Options as RankingOptions
 from inference.reading.services import read_venue
@@ -137,7 +138,9 @@ def _sources(files: dict[str, str]) -> list[Source]:
 def _grade(venue: Venue, edition: Edition, random: Random) -> None:
     reviews = {review.external_id: review for review in venue.reviews.all()}
     crowd = {one: grader_for(venue, one.grader_id, "import") for one in simulate_graders(1, GRADERS)}
-    for review in random.sample(edition.reviews, round(GRADED_SHARE * len(edition.reviews))):
+    sample = random.sample(edition.reviews, round(GRADED_SHARE * len(edition.reviews)))
+    record_random_sample([reviews[review.review_id].pk for review in sample])
+    for review in sample:
         for one in random.sample(list(crowd), 3):
             record_grade(reviews[review.review_id], crowd[one], Answers(*one.grade(random, review.writing)))
 

@@ -61,6 +61,15 @@ def test_the_share_of_poor_reviews_is_recovered_whatever_the_reader_thinks(sound
     assert np.mean((posterior(opinion.prior, log_ratio) > 0.5) == is_poor) > 0.93
 
 
+@pytest.mark.parametrize("usual", [2.9, 3.2])
+def test_where_quality_is_a_matter_of_degree_poor_means_below_the_middle_of_the_scale(usual):
+    rng = np.random.default_rng(0)
+    merit = rng.normal(usual, 0.5, 500)
+    grades = simulated_ratings(np.tile(merit[:, None], len(CRITERIA)), rng)
+    share = likeliest_share(weigh(grades, opinion_of([0.1] * 500)))
+    assert share == pytest.approx(np.mean(merit < 2.5), abs=0.05)
+
+
 def test_a_grader_of_everything_counts_by_their_bias_and_reliability_against_the_others():
     rng = np.random.default_rng(1)
     merit, opinion = np.where(np.arange(200) % 5, 3.2, 1.7), opinion_of([0.2] * 200)
