@@ -29,7 +29,7 @@ def steps(viewer: Viewer) -> list[Step]:
     return [
         Step(
             "Import the reviews",
-            "Upload your conference system's export, or plain CSV files. You see a preview first.",
+            "Connect HotCRP or OpenReview, or upload an export or plain CSV files. You see a preview first.",
             "imports:upload",
             venue.reviews.exists(),
         ),

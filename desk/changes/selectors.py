@@ -108,7 +108,8 @@ class Changes(Sequence[ChangeRow]):
         if isinstance(row, HistoryEntry):
             review, said = row.review, (row.what, _without_chances(self._viewer, row).old, row.new)
         elif isinstance(row, Flag):
-            review, said = row.review, (FINDING, "", f"{row.get_kind_display()}: {row.reason}")
+            maker = " A model found this." * (row.source == "reader")
+            review, said = row.review, (FINDING, "", f"{row.get_kind_display()}: {row.reason}{maker}")
         else:
             review, said = row.about, (row.kind, "", row.body)
         return ChangeRow(at, row.paper.external_id, review.external_id if review else None, *said)

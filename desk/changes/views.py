@@ -25,7 +25,7 @@ from venues.paging import page_of
 What = HistoryEntry.What
 PERIODS = {"day": "In the last day", "week": "In the last week", "all": "Since the first import"}
 DAYS = {"day": 1, "week": 7}
-FIRST_FEW = 8
+FIRST_FEW = 6
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from typing import IO
 
 from inference.flags.selectors import flags_by_review
+from inference.models.attention import Flag
 from jobs.errors import UserError
 from venues.access import Viewer
 from venues.models import Paper
@@ -15,7 +16,8 @@ RANK_TAG, FLAG_TAG = "~~rank", "~~checkreview"
 def ranks_and_attention(ranking: Table, viewer: Viewer) -> tuple[dict[str, Cell], set[str]]:
     """Each paper's rank, and the papers that have a review with a flag."""
     rows = [dict(zip(ranking.columns, row, strict=True)) for row in ranking.rows]
-    flagged = {pk for pk, flags in flags_by_review(viewer).items() if flags}
+    # Just after the rebuttal nearly every paper has one that is unanswered, and the tag would say nothing.
+    flagged = {pk for pk, kinds in flags_by_review(viewer).items() if set(kinds) - {Flag.Kind.UNANSWERED}}
     to_check = {
         paper for pk, paper in viewer.reviews().values_list("pk", "paper__external_id") if pk in flagged
     }

@@ -108,7 +108,7 @@ class Overview:
     @cached_property
     def open_flags(self) -> QuerySet[Flag]:
         """Findings on reviews, allegations in them, and what is amiss with a set of reviews."""
-        context = [Flag.Kind.GREY_ZONE, Flag.Kind.LOW_CONFIDENCE, Flag.Kind.DISSENT]
+        context = [Flag.Kind.GREY_ZONE, Flag.Kind.LOW_CONFIDENCE, Flag.Kind.DISSENT, Flag.Kind.UNANSWERED]
         kinds = [kind for kind in Flag.Kind if kind not in context]
         return visible_flags(self.viewer).filter(~Q(state=Flag.State.DISMISSED), kind__in=kinds)
 

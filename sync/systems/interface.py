@@ -48,6 +48,7 @@ class System(ABC):
     clears_decisions: ClassVar[bool] = False
     most_writes: ClassVar[int | None] = None  # in one push, if each takes a request
     resumes_fetches: ClassVar[bool] = False
+    do_not_call_in_templates = True  # pages read the attributes above from the class
 
     def __init__(self, address: str, caller: Caller) -> None:
         self.address, self.caller = address, caller

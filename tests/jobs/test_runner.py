@@ -10,7 +10,7 @@ from jobs.errors import UserError
 from jobs.models import Job
 from jobs.queue import Lane, queue
 from jobs.registry import Outcome
-from jobs.runner import MAX_ATTEMPTS, recover, run_job, start_job
+from jobs.runner import MAX_ATTEMPTS, recover, run_job, start_job, start_job_when_quiet
 
 pytestmark = pytest.mark.django_db
 
@@ -122,3 +122,16 @@ def test_a_job_that_the_queue_lost_is_queued_again_once(job_of):
     recover(Lane.QUICK)
     recover(Lane.QUICK)
     assert queue(Lane.QUICK).pending_count() == 1
+
+
+def test_a_job_that_waits_for_quiet_is_queued_once_the_burst_is_over(monkeypatch):
+    monkeypatch.setitem(registry.handlers, "test", (lambda job, progress: Outcome(), Lane.QUICK))
+    queue(Lane.QUICK).flush()
+    for _ in range(2):
+        start_job_when_quiet("test", "A test", venue_id=1)
+        recover(Lane.QUICK)
+        assert not queue(Lane.QUICK).pending_count()
+        Job.objects.update(heartbeat_at=timezone.now() - timedelta(seconds=11))
+    recover(Lane.QUICK)
+    assert queue(Lane.QUICK).pending_count() == Job.objects.count() == 1
+    queue(Lane.QUICK).flush()

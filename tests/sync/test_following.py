@@ -101,6 +101,23 @@ def test_an_empty_or_cut_off_reply_removes_nothing(venue, hotcrp, reply):
     assert Connection.objects.get().failures == 0
 
 
+def test_a_deleted_comment_goes_but_an_empty_list_removes_none(venue, hotcrp):
+    hotcrp.comment(1, "By a reviewer.", author_email="Ming@demo.test")
+    hotcrp.comment(1, "For administrators.", visibility="admin")
+    hotcrp.comment(1, "Not sent yet.", response="1", draft=True)
+    synced()
+    comments = venue.posts.exclude(kind="meta_review").order_by("pk")
+    assert [(post.writer, post.readers) for post in comments.all()] == [
+        ("The writer of review 1B", "reviewers area_chairs"),
+        ("A committee member", ""),
+    ]
+    hotcrp.fail("comments", Reply({"ok": True, "comments": []}))
+    assert not synced().preview["stored"]
+    del hotcrp.comments[1]
+    synced()
+    assert comments.count() == 1
+
+
 def test_a_large_removal_waits_for_a_chair(venue, hotcrp, peerlens):
     for pid in (5, 6):
         hotcrp.papers[pid]["reviews"] = []

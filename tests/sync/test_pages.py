@@ -90,7 +90,9 @@ def test_nothing_is_written_until_the_preview_is_confirmed(venue, chair, hotcrp)
     hotcrp.decide(10, "Rejected")
     hotcrp.decide(11, "Rejected")
     page = result_of(client.post(PAGE, {"action": "decisions"}))
-    assert "Who will see it" in client.get(page).text and not hotcrp.posts
+    assert "Preview ranks and attention" in client.get(PAGE).text
+    text = client.get(page).text
+    assert "Who will see it" in text and "Write to HotCRP" in text and not hotcrp.posts
     assert client_of(make_member(venue, Role.CHAIR)).post(page).status_code == 404
     for _ in range(2):
         result_of(client.post(page, {"overwrite": "10"}))

@@ -99,12 +99,15 @@ class DiscussionPlan:
             *(review.paper for review in self.bundle.reviews),
             *(post.paper for post in self.bundle.posts),
         }
+        listed = self.bundle.lists_posts & {
+            post.source for post in self.bundle.posts
+        }  # an empty list removes none
         reviewed = {review.key for review in self.bundle.reviews if review.paper in self._open}
         for (paper, key), (pk, _, source, kind) in stored.items():
             if source == ETHICS_FIELDS:
                 gone = self._has_ethics_fields and key.removeprefix("ethics ") in reviewed
             else:
-                gone = source in self.bundle.lists_posts and paper in covered and not keep_missing
+                gone = source in listed and paper in covered and not keep_missing
             if gone or _whole(paper, key) in replaced:
                 self._gone.append(pk)
                 self._list("removed", paper, kind)
@@ -218,7 +221,9 @@ class DiscussionPlan:
     def _body(self, post: Resolved) -> str:
         answers = self.bundle.answers(post.record)
         title = answers.pop("title", "")
-        body = compose(answers, list(answers), always_headed=post.kind in ("ethics", "report"))
+        # A bare "Yes" needs its question.
+        headed = post.kind in ("ethics", "report") and post.kind not in answers
+        body = compose(answers, list(answers), always_headed=headed)
         return f"{title}\n\n{body}".strip()
 
 
