@@ -82,7 +82,7 @@ def measure() -> None:
     from django.test import Client
 
     from desk.meeting import agenda, bulk
-    from desk.meeting.overview import Overview
+    from desk.meeting.overview import Overview, _score_summary
     from venues.access import Viewer
     from venues.signin import account_for
 
@@ -113,6 +113,8 @@ def measure() -> None:
     client.get(f"{address}labels/")  # loads the site's code
     for page in [*PAGES, f"agenda/{item.pk}/", f"agenda/{item.pk}/paper/"]:
         report(f"decisions/{page}", [lambda page=page: client.get(address + page)] * VISITS)
+    _score_summary.cache_clear()
+    report("last-check/, once after the scores change", [lambda: client.get(f"{address}last-check/")])
     choices = [{f"paper-{item.paper_id}": label, "with_places": 1} for label in ("Accept", "Reject", "")]
     report("one choice", [lambda sent=sent: client.post(address, sent) for sent in choices])
     for each in done:

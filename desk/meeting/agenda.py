@@ -90,9 +90,11 @@ def agenda_items(viewer: Viewer) -> QuerySet[AgendaItem]:
     return items.order_by("position", "pk")
 
 
-def agenda_entries(overview: Overview, items: QuerySet[AgendaItem]) -> Entries:
+def agenda_entries(viewer: Viewer, items: QuerySet[AgendaItem]) -> Entries:
     """The reasons are worked out as they are shown, so they are current and obey the viewer's conflicts."""
-    rows, worth = list(items.values_list("paper_id", "added_by_hand")), Worth(overview)
+    rows = list(items.values_list("paper_id", "added_by_hand"))
+    overview = Overview(viewer, among=tuple(paper for paper, _ in rows))
+    worth = Worth(overview)
     by_hand = {paper for paper, added in rows if added}
 
     def explain(entry: Entry) -> list[Reason]:

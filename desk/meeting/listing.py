@@ -17,7 +17,7 @@ SUBSETS: dict[str, tuple[str, Column]] = {
     "withdrawn": ("Withdrawn or desk-rejected", lambda papers: papers.state == State.OUT_OF_REVIEW),
     "flagged": ("With an open flag", lambda papers: papers.flag_count > 0),
     "discuss": ("Area chair asks to discuss", lambda papers: papers.discussion_asked),
-    "unrecommended": ("No recommendation", lambda papers: np.isnan(_recommendation(papers))),
+    "unrecommended": ("No recommendation", lambda papers: np.isnan(papers.advice)),
 }
 # What each order sorts by, lowest first. NaN comes last either way, and ties are in the order of rank.
 SORTS: dict[str, Column] = {
@@ -26,7 +26,7 @@ SORTS: dict[str, Column] = {
     "chance": lambda papers: papers.chance,
     "scores": lambda papers: papers.scores.mean,
     "flags": lambda papers: papers.flag_count,
-    "recommendation": lambda papers: _recommendation(papers),
+    "recommendation": lambda papers: papers.advice,
     "decision": lambda papers: papers.state,
 }
 
@@ -47,8 +47,3 @@ def usual_sort(overview: Overview, asked: str) -> str:
     if asked.removeprefix("-") in SORTS:
         return asked
     return "rank" if overview.ranking else "-scores"
-
-
-def _recommendation(papers: Overview) -> np.ndarray:
-    """From reject through discuss to accept."""
-    return np.where(papers.discussion_asked | (papers.recommended != 0), papers.recommended, np.nan)

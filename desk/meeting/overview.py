@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Avg, Case, Count, Max, Min, Q, QuerySet, When
 
-from desk.meeting.recommendations import visible_recommendations
 from desk.models import Recommendation
 from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
@@ -55,6 +55,7 @@ class Findings(NamedTuple):
 @dataclass(frozen=True)
 class Overview:
     viewer: Viewer
+    among: tuple[int, ...] | None = None  # primary keys, for a page that needs no other papers
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -81,7 +82,7 @@ class Overview:
     def scores(self) -> ScoreSummary:
         venue = self.viewer.venue
         papers, *columns = _score_summary(venue.pk, venue.last_change(Part.SCORES))
-        number, *others = (self._spread(papers, column) for column in columns)
+        number, *others = (self._spread(papers.astype(int), column) for column in columns)
         return ScoreSummary(np.nan_to_num(number), *others)
 
     @cached_property
@@ -97,24 +98,37 @@ class Overview:
         return np.nan_to_num(np.sign(scores - (np.nan if venue.cut is None else venue.scale.boundary)))
 
     @cached_property
+    def advice(self) -> np.ndarray:
+        """The side recommended, 0 for discussion, and NaN where there is no verdict."""
+        side = Case(
+            When(verdict=Verdict.ACCEPT, then=ACCEPT), When(verdict=Verdict.REJECT, then=REJECT), default=0
+        )
+        given = Recommendation.objects.filter(self._among("paper"), paper__venue=self.viewer.venue).exclude(
+            verdict=""
+        )
+        return self._spread(*_columns(given.values_list("paper_id", side), 2, int))
+
+    @cached_property
     def recommended(self) -> np.ndarray:
         """The side that the area chair recommends, or 0."""
-        return self._with_verdict(Verdict.ACCEPT) * ACCEPT + self._with_verdict(Verdict.REJECT) * REJECT
+        return np.nan_to_num(self.advice)
 
     @cached_property
     def discussion_asked(self) -> np.ndarray:
-        return self._with_verdict(Verdict.DISCUSS)
+        return self.advice == 0
 
     @cached_property
     def open_flags(self) -> QuerySet[Flag]:
         """Findings on reviews, allegations in them, and what is amiss with a set of reviews."""
         context = [Flag.Kind.GREY_ZONE, Flag.Kind.LOW_CONFIDENCE, Flag.Kind.DISSENT, Flag.Kind.UNANSWERED]
         kinds = [kind for kind in Flag.Kind if kind not in context]
-        return visible_flags(self.viewer).filter(~Q(state=Flag.State.DISMISSED), kind__in=kinds)
+        return visible_flags(self.viewer).filter(
+            self._among("paper"), ~Q(state=Flag.State.DISMISSED), kind__in=kinds
+        )
 
     @cached_property
     def flag_count(self) -> np.ndarray:
-        papers = np.fromiter(self.open_flags.values_list("paper_id", flat=True), int)
+        [papers] = _columns(self.open_flags.values_list("paper_id"), 1, int)
         return np.nan_to_num(self._spread(*np.unique(papers, return_counts=True)))
 
     @cached_property
@@ -127,7 +141,7 @@ class Overview:
         without = np.full(len(review), np.nan)
         if self.ranking and len(review):
             chances = self.ranking.review_chances
-            order = np.argsort(chances.review)
+            order = np.argsort(chances.review, kind="stable")
             at, known = _find(chances.review[order], review)
             known &= ~self.scores_changed[index]
             without[known] = chances.p_accept_without[order[at[known]]]
@@ -148,20 +162,22 @@ class Overview:
             When(decision="", then=State.UNDECIDED.value),
             default=State.NEITHER.value,
         )
-        return _columns(self.viewer.papers().order_by("pk").values_list("pk", state), 2, int)
+        papers = _columns(self.viewer.papers().filter(self._among("pk")).values_list("pk", state), 2, int)
+        return papers[:, np.argsort(papers[0])]
 
-    @cached_property
-    def _verdicts(self) -> list[tuple[int, str]]:
-        return list(visible_recommendations(self.viewer).values_list("paper_id", "verdict"))
-
-    def _with_verdict(self, wanted: str) -> np.ndarray:
-        wanted = str(wanted)
-        return self.mask(paper for paper, verdict in self._verdicts if verdict == wanted)
+    def _among(self, path: str) -> Q:
+        return Q() if self.among is None else Q(**{f"{path}__in": self.among})
 
     def _ranked(self, column: str) -> np.ndarray:
         if self.ranking is None:
             return np.full(len(self.pks), np.nan)
-        return self._spread(self.ranking.columns["paper"], self.ranking.columns[column])
+        return np.append(self.ranking.columns[column], np.nan)[self._standing]
+
+    @cached_property
+    def _standing(self) -> np.ndarray:
+        """Each paper's index in the ranking's standings, or -1."""
+        papers = self.ranking.standings.paper if self.ranking else np.empty(0, int)
+        return np.nan_to_num(self._spread(papers, np.arange(len(papers))), nan=-1).astype(int)
 
     def _spread(self, papers: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Values of some papers as an array over all of them, with NaN for the rest."""
@@ -178,8 +194,10 @@ def _score_summary(venue_id: int, changed_at: datetime) -> np.ndarray:
     return _columns(reviews.annotate(Count("pk"), Avg("score"), Min("score"), Max("score")), 5, float)
 
 
-def _columns(rows: Iterable[Any], width: int, kind: type) -> np.ndarray:
-    return np.array(list(rows), kind).reshape(-1, width).T
+def _columns(rows: QuerySet[Any, Any], width: int, kind: type) -> np.ndarray:
+    """Rows of numbers as an array for each column. The ORM's work on each row would double the time."""
+    chunks: Any = rows.query.get_compiler(rows.db).execute_sql()
+    return np.fromiter(chain.from_iterable(chain.from_iterable(chunks)), kind).reshape(-1, width).T
 
 
 def _find(ordered: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

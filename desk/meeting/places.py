@@ -35,8 +35,8 @@ class Places:
 def places_for(viewer: Viewer) -> Places:
     accepted: Counter[str] = Counter()
     others: Counter[str] = Counter()
-    groups = viewer.papers().values_list("status", "decision", "outcome").annotate(Count("pk"))
-    for status, label, outcome, papers in groups.order_by("decision"):
+    groups = viewer.papers().values_list("decision", "outcome", "status").annotate(Count("pk"))
+    for label, outcome, status, papers in groups.order_by("decision", "outcome", "status"):
         if status != Paper.Status.ACTIVE:
             others["out"] += papers
         elif outcome == Paper.Outcome.ACCEPT:

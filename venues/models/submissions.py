@@ -33,6 +33,8 @@ class Paper(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["venue", "external_id"], name="one_paper_per_id")]
+        # With all that the counts of decisions read.
+        indexes = [models.Index(fields=["venue", "decision", "outcome", "status", "id"])]
 
 
 class Text(models.Model):

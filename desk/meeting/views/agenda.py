@@ -9,7 +9,6 @@ from django.views.decorators.http import require_POST
 
 from desk.meeting import agenda
 from desk.meeting.forms import AgendaForm, AgendaPaperForm
-from desk.meeting.overview import Overview
 from desk.meeting.views.context import list_context, page_context
 from desk.models import AgendaItem
 from grading.shown_review import show_review
@@ -23,8 +22,9 @@ REVIEWS_ON_SCREEN = 12
 
 @for_chairs
 def agenda_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    overview, items = Overview(viewer), agenda.agenda_items(viewer)
-    context = list_context(overview)
+    items = agenda.agenda_items(viewer)
+    entries = agenda.agenda_entries(viewer, items)
+    context = list_context(entries.overview)
     size_form = AgendaForm(
         request.POST if "size" in request.POST else None, initial={"size": items.count() or 24}
     )
@@ -38,7 +38,7 @@ def agenda_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             agenda.add_to_agenda(viewer, paper_form.cleaned_data["paper"])
             messages.success(request, "Added at the end.")
             return redirect(request.path)
-    context |= page_context(request, agenda.agenda_entries(overview, items))
+    context |= page_context(request, entries)
     item_of = dict(items.values_list("paper_id", "pk"))
     to_decide = list(
         items.filter(paper__decision="", paper__status=Paper.Status.ACTIVE).values_list("pk", flat=True)
@@ -76,9 +76,9 @@ def projected_paper(request: HttpRequest, viewer: Viewer, pk: int) -> HttpRespon
 
     Nor does it count the places, from which someone who comes back in could tell how their paper fared.
     """
-    overview, items = Overview(viewer), agenda.agenda_items(viewer).filter(pk=pk)
-    item = get_object_or_404(items)
-    [entry] = agenda.agenda_entries(overview, items)[:]
+    items = agenda.agenda_items(viewer).filter(pk=pk)
+    item, entries = get_object_or_404(items), agenda.agenda_entries(viewer, items)
+    [entry], overview = entries[:], entries.overview
     reviews = viewer.reviews().filter(paper=item.paper_id).select_related("venue", "text", "reviewer")
     shown = list(reviews.order_by("-score", "pk")[: REVIEWS_ON_SCREEN + 1])
     context = _steps(viewer, item) | {

@@ -22,7 +22,7 @@ def list_context(overview: Overview) -> dict[str, Any]:
     }
 
 
-def page_context(request: HttpRequest, entries: Entries, size: int = 50) -> dict[str, Any]:
+def page_context(request: HttpRequest, entries: Entries, size: int = 25) -> dict[str, Any]:
     ranking = entries.overview.ranking
     has_history = ranking is not None and ranking.p_decision is not None
     return {"page": page_of(request, entries, size), "shows_acceptance": has_history}

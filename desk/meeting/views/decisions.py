@@ -1,10 +1,12 @@
 """The lists of papers: all of them, an area chair's own, and the last check."""
 
+import html
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.safestring import mark_safe
 
 from desk.meeting import listing
 from desk.meeting.forms import MEANINGS, LabelForm
@@ -80,10 +82,19 @@ def _filtered_papers(request: HttpRequest, viewer: Viewer, size: int) -> dict[st
         "headings": {column: _heading(column, sort) for column in listing.SORTS},
         "subsets": [(key, text) for key, (text, _) in listing.SUBSETS.items()],
         "tracks": tracks(viewer),
-        "area_chairs": sorted(
-            ((each.pk, str(each)) for each in area_chairs(viewer)), key=lambda each: each[1]
-        ),
+        "area_chair_options": _area_chair_options(viewer, match.area_chair),
     }
+
+
+def _area_chair_options(viewer: Viewer, chosen: int | None) -> str:
+    """Made here, since a template takes a tenth of a second over a large venue's 1,500."""
+    people = area_chairs(viewer).values_list("pk", "name", "email", "external_id")
+    named = sorted((name or email or key, pk) for pk, name, email, key in people)
+    options = (
+        f'<option value="{pk}"{" selected" * (pk == chosen)}>{html.escape(name)}</option>'
+        for name, pk in named
+    )
+    return mark_safe("".join(options))
 
 
 def _heading(column: str, sort: str) -> dict[str, str]:

@@ -242,7 +242,8 @@ class AgendaPaper(Input):
 @operation(CHAIRS, AgendaEntrySerializer, **OF_PAPERS)
 def list_agenda(viewer: Viewer) -> Entries:
     """List the agenda, in order"""
-    return agenda.agenda_entries(_overview(viewer), agenda.agenda_items(viewer))
+    bring_flags_up_to_date(viewer.venue)
+    return agenda.agenda_entries(viewer, agenda.agenda_items(viewer))
 
 
 @operation(CHAIRS, takes=AgendaSize)
