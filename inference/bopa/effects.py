@@ -16,7 +16,9 @@ from inference.bopa.scores import Scores
 
 N_KNOTS, KNOT_REACH = 33, 2.6
 # A tally costs about as much as a draw, and gains little from more than a few hundred of them.
-LEAST_DRAWS_APART, MOST_TALLIES_A_STEP = 8, 6
+LEAST_DRAWS_APART, MOST_TALLIES_A_STEP = 13, 6
+# Bounds on a review's log weights: their sd, and how far one may lie above their mean.
+WIDEST_SD, FURTHEST_ABOVE = 1.3, 3.2
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,24 @@ class Tally:
         self.paper = np.concatenate([scores.paper, np.arange(size)])
         self.weight = np.zeros(len(self.paper))
         self.inside = np.zeros((len(self.paper), len(self.knots)), np.float32)  # weight × chance
+        self._count, self._sums = 0, np.zeros((2, len(scores.paper)))  # of log weights, and their squares
 
     @staticmethod
     def is_due(draw: int, draws: int) -> bool:
         """Whether to count this one of a step's draws. A step of warming up has only draw 0."""
         return draw % max(LEAST_DRAWS_APART, draws // MOST_TALLIES_A_STEP) == 1
+
+    def tamed(self, log_weight: np.ndarray) -> np.ndarray:
+        """Each review's weight in this draw, flattened where its weights so far have varied widely.
+
+        They do for a score far from others that agree closely. One draw would then speak for all, and could
+        even give the effect the wrong sign.
+        """
+        self._count += 1
+        self._sums += log_weight, log_weight**2
+        mean, square = self._sums / self._count
+        power = WIDEST_SD / np.sqrt((square - mean**2).clip(WIDEST_SD**2))
+        return np.exp((power * (log_weight - mean)).clip(max=FURTHEST_ABOVE))
 
     def thresholds(self, merit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At each knot, the merit of the last paper in and of the first paper out.

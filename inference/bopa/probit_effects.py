@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from inference.bopa.compiled import kernel
 from inference.bopa.effects import Tally
 
-LEAST_LIKELIHOOD = 1e-9
+LEAST_LIKELIHOOD = 1e-12
 _REACH, _STEPS = 5.0, 400  # of a table of the normal distribution, in sds and in entries an sd
 _NORMAL = ndtr((np.arange(2 * _REACH * _STEPS) + 0.5) / _STEPS - _REACH).astype(np.float32)
 
@@ -34,7 +34,9 @@ def tally_qualities(
     pull = evidence * (quality[paper] + reviews.residual)
     mean, variance = _normal(quality_sd, _of_others(paper, evidence), _of_others(paper, pull))
     whole_mean, whole_variance = _normal(quality_sd, np.bincount(paper, evidence), np.bincount(paper, pull))
-    weight = np.append(1 / _likelihood(reviews, mean, variance, precision_shape), np.ones(len(quality)))
+    weight = np.append(
+        tally.tamed(-np.log(_likelihood(reviews, mean, variance, precision_shape))), np.ones(len(quality))
+    )
     tally.weight += weight
     mean, sd = np.append(mean, whole_mean), np.sqrt(np.append(variance, whole_variance)).clip(1e-12)
     _add_chances(mean, sd, weight, quality[tally.paper], *tally.thresholds(quality), _NORMAL, tally.inside)

@@ -54,3 +54,14 @@ def test_the_smallest_venues(name, paper, value):
     scores = Scores(np.array(paper), np.full(len(paper), ANONYMOUS), np.array(value, float), 5.0)
     posterior = METHODS[name](scores, Plan(time_limit=0, draws=40, review_effects=True))
     assert np.isfinite(posterior.review_effects.shift_at(1)).all()
+
+
+def test_a_score_far_from_others_that_agree_closely_has_a_steady_effect():
+    agreeing = [(7, 7, 8), (6, 7, 7), (6, 6, 6), (5, 6, 6), (4, 5, 5), (3, 4, 5)]
+    papers = [(5, 5, 9)] * 3 + [(2, 2, 2), (1, 1, 2), (5, 6, 7)] + agreeing * 2
+    scores = Scores(np.repeat(np.arange(18), 3), np.full(54, ANONYMOUS), np.ravel(papers).astype(float))
+    refitted = METHODS["calibrated"](without(scores, 2), Plan(draws=600)).p_accept(9)[0]
+    for seed in range(3):
+        posterior = METHODS["calibrated"](scores, Plan(seed, draws=600, review_effects=True))
+        found = posterior.p_accept(9)[:3] + posterior.review_effects.shift_at(9)[[2, 5, 8]]
+        assert found == pytest.approx(refitted, abs=0.06)
