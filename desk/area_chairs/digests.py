@@ -7,10 +7,10 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from desk.attention.items import Item, State
 from desk.attention.rows import Row, rows_of
 from desk.attention.typed import typed_text
 from desk.attention.work_filter import WorkFilter
-from desk.attention.work_list import Item, State
 from desk.models import DigestSettings, LastDigest
 from inference.flags.refreshing import refresh_flags
 from inference.models.attention import Flag
@@ -19,7 +19,7 @@ from jobs.errors import UserError
 from jobs.progress import Progress, silent
 from venues import audit
 from venues.access import Viewer
-from venues.mail import compose
+from venues.mail import absolute_url, compose
 from venues.models import Member, Venue
 from venues.outbox import SignIn, queue_mail
 from venues.services import lock_venue
@@ -74,7 +74,7 @@ def digest_for(viewer: Viewer, member: Member) -> Digest:
     with_news = {paper for paper, _ in new}
     # The news must be among those that fit. Within that, the work list's order holds.
     fitting = set(sorted(chosen.papers, key=lambda paper: paper not in with_news)[:MOST_PAPERS])
-    rows = rows_of(chosen.work, [paper for paper in chosen.papers if paper in fitting], chosen.matches)
+    rows = rows_of(chosen.work, [paper for paper in chosen.papers if paper in fitting], chosen.items)
     count, venue, ranking = len(chosen.items), viewer.venue, chosen.work.ranking
     has_chances = any(entry.wanted and entry.moves_the_paper for row in rows for entry in row.entries)
     context = {
@@ -86,6 +86,7 @@ def digest_for(viewer: Viewer, member: Member) -> Digest:
         "papers": [(row, _lines(row, new if told else set())) for row in rows],
         "more": len(chosen.papers) - len(rows),
         "waiting": chosen.count_states()[State.REQUESTED],
+        "recommendations": absolute_url(reverse("meeting:recommendations", args=[venue.slug])),
         "has_chances": has_chances,
         "stale": has_chances and ranking and ranking.stale(),
     }

@@ -1,16 +1,20 @@
 """How far each area chair has got with their part of the work list."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 
+import numpy as np
 from django.db.models import Exists, OuterRef
 
-from desk.attention.work_list import HANDLED, TO_DO, State, WorkList
+from desk.attention.items import HANDLED, TO_DO, State
+from desk.attention.work_list import WorkList
 from desk.models import LastDigest, Recommendation
 from inference.ranking.paper_filter import area_chairs
 from venues.access import Viewer
 from venues.models import Member, Paper, Relation
+
+COUNTED = (State.OPEN, State.REVISED), (State.OVERDUE,), (State.REQUESTED,), HANDLED
 
 
 @dataclass(frozen=True)
@@ -39,47 +43,40 @@ class Workloads:
 
 def workloads(viewer: Viewer) -> Workloads:
     """Without the findings that only chairs see."""
-    states: dict[int, list[str]] = defaultdict(list)
-    for item in WorkList(viewer, shared_only=True).items:
-        states[item.paper].append(item.state)
+    items, members = WorkList(viewer, shared_only=True).items, list(area_chairs(viewer).order_by("pk"))
+    member_ids, papers = _duties(viewer, [member.pk for member in members])
+    of_duty = np.searchsorted([member.pk for member in members], member_ids)
+
+    def count(counted: np.ndarray) -> list[int]:
+        """For each area chair, how often their papers occur in `counted`."""
+        counted = np.sort(counted)
+        occurrences = np.searchsorted(counted, papers, "right") - np.searchsorted(counted, papers)
+        return np.bincount(of_duty, occurrences, len(members)).astype(int).tolist()
+
     verdicts = Recommendation.objects.filter(paper__venue=viewer.venue).exclude(verdict="")
-    recommended = set(verdicts.values_list("paper_id", flat=True))
     sent = dict(LastDigest.objects.filter(member__venue=viewer.venue).values_list("member_id", "at"))
-    papers_of, rows, covered = _papers_by_area_chair(viewer), [], set()
-    for member in area_chairs(viewer):
-        papers = papers_of[member.pk]
-        counts = Counter(state for paper in papers for state in states.get(paper, ()))
-        covered.update(papers)
-        rows.append(
-            Workload(
-                member,
-                len(papers),
-                counts[State.OPEN] + counts[State.REVISED],
-                counts[State.OVERDUE],
-                counts[State.REQUESTED],
-                sum(counts[state] for state in HANDLED),
-                len(recommended.intersection(papers)),
-                sent.get(member.pk),
-            )
+    rows = list(
+        map(
+            Workload,
+            members,
+            count(np.unique(papers)),
+            *(count(items.paper[items.in_states(states)]) for states in COUNTED),
+            count(np.fromiter(verdicts.values_list("paper_id", flat=True), int)),
+            (sent.get(member.pk) for member in members),
         )
-    rows.sort(key=lambda row: (-row.overdue, -row.open, str(row.member).casefold(), row.member.pk))
-    unassigned = sum(state in TO_DO for paper in states.keys() - covered for state in states[paper])
-    return Workloads(rows, unassigned)
+    )
+    rows.sort(key=lambda row: (-row.overdue, -row.open, str(row.member).casefold()))
+    return Workloads(rows, int((items.in_states(TO_DO) & ~np.isin(items.paper, papers)).sum()))
 
 
-def _papers_by_area_chair(viewer: Viewer) -> dict[int, list[int]]:
+def _duties(viewer: Viewer, members: list[int]) -> np.ndarray:
+    """Two rows: area chairs, and the papers under review that they can open."""
     conflict = Relation.objects.filter(
         paper=OuterRef("paper"), member=OuterRef("member"), kind__in=Relation.CONFLICTING
     )
+    gone = viewer.venue.papers.exclude(status=Paper.Status.ACTIVE)
     duties = Relation.objects.filter(
-        viewer.paper_filter("paper_id"),
-        ~Exists(conflict),
-        kind=Relation.Kind.AREA_CHAIR,
-        member__in=area_chairs(viewer),
+        viewer.paper_filter("paper_id"), ~Exists(conflict), kind=Relation.Kind.AREA_CHAIR, member__in=members
     )
-    gone = set(viewer.papers().exclude(status=Paper.Status.ACTIVE).values_list("pk", flat=True))
-    papers = defaultdict(list)
-    for member, paper in duties.values_list("member_id", "paper_id"):
-        if paper not in gone:
-            papers[member].append(paper)
-    return papers
+    pairs = duties.exclude(paper__in=gone).values_list("member_id", "paper_id")
+    return np.fromiter(chain.from_iterable(pairs), int).reshape(-1, 2).T

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from desk.attention.items import is_folded
 from desk.attention.marked import MarkedReview, marked_reviews
 from desk.attention.revisions import usual_due_date
 from desk.attention.rows import Entry, Problem, Row, bare_rows, entries_of, problems_of
-from desk.attention.work_list import NO_WORK, WorkList, is_folded
+from desk.attention.work_list import NO_WORK, WorkList
 from desk.models import Note
 from grading.grades import USABLE, visible_grades
 from inference.flags.selectors import review_flags

@@ -1,16 +1,17 @@
 """A few papers of the work list, with all that a page or a digest says about them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from desk.attention import wording
+from desk.attention.items import Item, Items, State
 from desk.attention.notes import visible_notes
 from desk.attention.revisions import can_be_reached
-from desk.attention.work_list import Item, State, WorkList
+from desk.attention.work_list import WorkList
 from desk.models import Note
 from inference.flags.revision_requests import visible_requests
 from inference.flags.selectors import review_flags
@@ -80,7 +81,9 @@ class Entry:
 
     @property
     def choice(self) -> str:
-        return choice_of(self.review and self.review.pk, [f for each in self.problems for f in each.flags])
+        return choice_of(
+            self.review.pk if self.review else None, [f for each in self.problems for f in each.flags]
+        )
 
     @property
     def flag_states(self) -> set[str]:
@@ -144,22 +147,28 @@ def choice_of(review_id: int | None, flags: Iterable[Flag | Any]) -> str:
     return f"{review_id or 0}:{','.join(str(flag.pk) for flag in flags)}"
 
 
-def rows_of(
-    work: WorkList, paper_ids: Sequence[int], wanted: Callable[[Item], bool] = lambda item: True
-) -> list[Row]:
+def rows_of(work: WorkList, paper_ids: Sequence[int], wanted: Items) -> list[Row]:
     """Each with its items. Where there are too many, those that are `wanted` and weigh most are kept."""
-    rows = bare_rows(work, paper_ids)
-    by_pk = {row.paper.pk: row for row in rows}
-    subjects = []
-    for pk, items in work.in_order([item for item in work.items if item.paper in by_pk]).items():
-        row, kept = by_pk[pk], sorted(items, key=lambda item: not wanted(item))[:MOST_ITEMS]
-        row.more_entries = len(items) - len(kept)
-        # In a fixed order, so that nothing moves under the pointer when one of them is handled.
-        subjects += [(row, review) for review in sorted(item.review or 0 for item in kept)]
-    for entry in entries_of(work, [(row, review or None) for row, review in subjects]):
-        entry.wanted = entry.item is not None and wanted(entry.item)
-        by_pk[entry.paper.pk].entries.append(entry)
-    return rows
+    rows = {row.paper.pk: row for row in bare_rows(work, paper_ids)}
+    items = work.items.where(np.isin(work.items.paper, list(rows)))
+    is_wanted = np.isin(items.keys, wanted.keys)
+    kept: dict[int, list[Item]] = defaultdict(list)
+    for item in items.where(np.lexsort((-work.weights(items), -items.urgency, ~is_wanted))):
+        if len(kept[item.paper]) < MOST_ITEMS:
+            kept[item.paper].append(item)
+        else:
+            rows[item.paper].more_entries += 1
+    subjects = [(rows[pk], item.review) for pk in kept for item in sorted(kept[pk], key=_place_in_row)]
+    wanted_here = {(item.paper, item.review) for item in items.where(is_wanted)}
+    for entry in entries_of(work, subjects):
+        entry.wanted = (entry.paper.pk, entry.review and entry.review.pk) in wanted_here
+        rows[entry.paper.pk].entries.append(entry)
+    return list(rows.values())
+
+
+def _place_in_row(item: Item) -> tuple[bool, int]:
+    """It takes no notice of states, so that nothing moves under the pointer when an item is handled."""
+    return not any(flag.kind in Flag.URGENT for flag in item.flags), item.review or 0
 
 
 def bare_rows(work: WorkList, paper_ids: Sequence[int]) -> list[Row]:
@@ -190,14 +199,16 @@ def bare_rows(work: WorkList, paper_ids: Sequence[int]) -> list[Row]:
 
 def entries_of(work: WorkList, subjects: Collection[tuple[Row, int | None]]) -> list[Entry]:
     """For each row with one of its reviews' ids, or with None for the paper itself."""
-    keys = {(row.paper.pk, review) for row, review in subjects}
-    items = {(item.paper, item.review): item for item in work.items if (item.paper, item.review) in keys}
+    keys = [review or -row.paper.pk for row, review in subjects]
+    items = {(item.paper, item.review): item for item in work.items.where(np.isin(work.items.keys, keys))}
     review_ids = [review for _, review in subjects if review]
     reviews = (
-        work.viewer.reviews().select_related("reviewer", "excellence", "text", "remarks").in_bulk(review_ids)
+        work.viewer.reviews()
+        .select_related("reviewer", "excellence__marked_by", "text", "remarks")
+        .in_bulk(review_ids)
     )
     flags = Flag.objects.in_bulk([flag.pk for item in items.values() for flag in item.flags])
-    asked = visible_requests(work.viewer).filter(pk__in=[item.request or 0 for item in items.values()])
+    asked = visible_requests(work.viewer).filter(pk__in=[item.request for item in items.values()])
     requests = {request.pk: request for request in asked.select_related("text", "asked_by", "review__paper")}
     chances = work.ranking.chances_without(review_ids) if work.ranking else {}
     numbers = {

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from django.db.models import Q
 
-from desk.attention.work_list import HANDLED, TO_DO, Item, State, WorkList
+from desk.attention.items import HANDLED, STATE_NAMES, TO_DO, Items, State
+from desk.attention.work_list import WorkList
 from inference.flags.selectors import review_flags
 from inference.models.attention import Flag
 from inference.ranking.paper_filter import PaperFilter, whole_number
@@ -33,6 +35,7 @@ class WorkFilter:
     criterion: str = ""
     kind: str = ""
     state: str = ""  # a key of STATES
+    decisive: bool = False  # only what could change an outcome, in that order
 
     @classmethod
     def parse(cls, viewer: Viewer, query: Mapping[str, Any]) -> "WorkFilter":
@@ -48,6 +51,7 @@ class WorkFilter:
             criterion,
             kind if kind in Flag.Kind.values else "",
             state if state in STATES else "",
+            bool(query.get("decisive")),
         )
 
     @property
@@ -67,21 +71,28 @@ class WorkFilter:
             papers = papers.filter(pk__in=graded.values("paper"))
         return WorkList(viewer, papers.values("pk") if self.narrows_papers else None, self.kind)
 
-    def matches(self, item: Item) -> bool:
-        return item.state in STATES[self.state] and (not self.kind or self.kind in item.kinds)
+    @cached_property
+    def in_state(self) -> Items:
+        return self.work.items.where(self.work.items.in_states(STATES[self.state]))
 
     @cached_property
-    def items(self) -> list[Item]:
-        return list(filter(self.matches, self.work.items))
+    def decisive_items(self) -> Items:
+        return self.work.decisive(self.in_state)
+
+    @cached_property
+    def items(self) -> Items:
+        items = self.decisive_items if self.decisive else self.in_state
+        return items.where(items.of_kind(self.kind)) if self.kind else items
 
     @cached_property
     def papers(self) -> list[int]:
-        return self.work.emergencies() if self.state == EMERGENCY else list(self.work.in_order(self.items))
+        if self.state == EMERGENCY:
+            return self.work.emergencies()
+        return self.work.in_order(self.items, urgent_first=not self.decisive)
 
     def count_states(self) -> Counter[str]:
-        return Counter(item.state for item in self.work.items)
+        return Counter(dict(zip(STATE_NAMES, np.bincount(self.work.items.state).tolist(), strict=False)))
 
     def count_kinds(self) -> Counter[str]:
         """Of the items in the chosen state."""
-        states = STATES[self.state]
-        return Counter(kind for item in self.work.items if item.state in states for kind in item.kinds)
+        return +Counter({kind: int(self.in_state.of_kind(kind).sum()) for kind in Flag.Kind.values})

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_POST
 
 from desk.attention import notes
 from desk.attention.cards import cards_of
+from desk.attention.items import TO_DO
 from desk.attention.jobs import bring_flags_up_to_date
 from desk.attention.rows import bare_rows, entries_of
-from desk.attention.work_list import TO_DO, WorkList
+from desk.attention.work_list import WorkList
 from inference.assessment.figures import figures_by_review
 from inference.models.ranking import ReviewerEstimate
 from inference.models.runs import Run
@@ -44,7 +45,7 @@ def paper_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         run=ranking.run if ranking else None, member__in=[card.review.reviewer_id or 0 for card in cards]
     )
     by_reviewer: dict[int | None, ReviewerEstimate] = {each.member_id: each for each in estimates}
-    to_do = {item.review for item in work.items if item.state in TO_DO}
+    to_do = set(work.items.review[work.items.in_states(TO_DO)].tolist())
     context: dict[str, Any] = {
         "paper": paper,
         "whole": whole,

@@ -1,6 +1,7 @@
 """Flags that people raise. Like any other, one goes with its review and comes back with it."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.utils import timezone
 
@@ -22,7 +23,7 @@ def store_raised_flag(review: Review, reason: str, raised_by: str) -> Flag:
         "active": True,
         "raised_at": timezone.now(),
     }
-    subject = {"venue": review.venue, "paper": review.paper, "review": review}
+    subject: dict[str, Any] = {"venue": review.venue, "paper": review.paper, "review": review}
     return Flag.objects.update_or_create(values, kind=Flag.Kind.RAISED, reason=reason, **subject)[0]
 
 

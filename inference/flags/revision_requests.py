@@ -9,8 +9,6 @@ from inference.models.attention import RevisionRequest
 from venues.access import Viewer
 from venues.models import Member, Paper, Venue
 
-UNDER_REVIEW = Q(review__removed=False, review__paper__status=Paper.Status.ACTIVE)
-
 
 class RequestState(TextChoices):
     REQUESTED = "requested", "Waiting for the reviewer"
@@ -39,15 +37,21 @@ def with_state(requests: QuerySet[RevisionRequest], venue: Venue) -> QuerySet[An
 
 def visible_requests(viewer: Viewer) -> QuerySet[Any]:
     """With their states, oldest first."""
-    requests = RevisionRequest.objects.filter(
-        viewer.paper_filter("review__paper_id"), UNDER_REVIEW, review__venue=viewer.venue
-    )
+    requests = _under_review().filter(viewer.paper_filter("review__paper_id"), review__venue=viewer.venue)
     return with_state(requests, viewer.venue).order_by("pk")
 
 
 def open_requests_for(member: Member) -> QuerySet[RevisionRequest]:
     """Those that wait for this reviewer."""
+    theirs = _under_review().filter(review__reviewer=member, closed_at=None)
+    if not theirs.exists():  # every page asks, and few people have any
+        return theirs.none().order_by("-pk")
     conflicts = Viewer(member.venue, member.role, member).conflicted_paper_ids
-    theirs = RevisionRequest.objects.filter(UNDER_REVIEW, review__reviewer=member)
     waiting = with_state(theirs, member.venue).filter(state__in=UNANSWERED)
     return waiting.exclude(review__paper_id__in=conflicts).select_related("review__paper").order_by("-pk")
+
+
+def _under_review() -> QuerySet[RevisionRequest]:
+    # The subquery excludes nothing. Without it, SQLite starts from all the venue's reviews.
+    requests = RevisionRequest.objects.filter(pk__in=RevisionRequest.objects.values("pk"))
+    return requests.filter(review__removed=False, review__paper__status=Paper.Status.ACTIVE)

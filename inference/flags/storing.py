@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
+import numpy as np
 from django.utils import timezone
 
 from inference.flags.findings import Finding, live_reviews
@@ -35,8 +36,8 @@ def priority_of(kind: Kind, severity: float) -> float:
     return PLACE[kind] + 0.99 * (1 - severity)
 
 
-def severity_of(priority: float) -> float:
-    return 1 - priority % 1 / 0.99
+def severity_of(priorities: np.ndarray) -> np.ndarray:
+    return 1 - priorities % 1 / 0.99
 
 
 def review_hashes(venue: Venue, **only: Any) -> Bases:

@@ -14,15 +14,19 @@ FIRST_DRAFT = "The paper is on an interesting topic, but I am not convinced."
 
 def start_on_the_work_list(venue: Venue, chair: Member) -> None:
     viewer = Viewer(venue, chair.role, chair)
-    weak = list(venue.flags.filter(kind=Flag.Kind.WEAK, active=True).order_by("pk"))
-    # Reviews with no other finding, so that every kind still has an open example.
-    others = venue.flags.exclude(kind=Flag.Kind.WEAK).exclude(kind__in=Flag.NO_FAULT).exclude(review=None)
-    plain = venue.reviews.exclude(pk__in=others.values("review"))
-    for days_left, review in zip((2, -1), plain.filter(flags__in=weak).order_by("pk"), strict=False):
+    # Only reviews with these common findings are asked about, so that each rare kind keeps an open example.
+    common = [Flag.Kind.WEAK, Flag.Kind.THIN, Flag.Kind.SHORT]
+    faults = venue.flags.filter(active=True, review__isnull=False).exclude(kind__in=Flag.NO_FAULT)
+    plain = venue.reviews.filter(removed=False).exclude(
+        pk__in=faults.exclude(kind__in=common).values("review")
+    )
+    weak = plain.filter(pk__in=faults.filter(kind=Flag.Kind.WEAK).values("review")).order_by("pk")
+    for days_left, review in zip((2, -1), weak, strict=False):
         asked = _ask(viewer, review)
         asked.due = timezone.localdate() + timedelta(days=days_left)
         asked.save()
-    revised, excellent, flagged = plain.exclude(flags__in=weak).order_by("-text__words", "pk")[:3]
+    sound = plain.exclude(pk__in=faults.values("review")).order_by("-text__words", "pk")
+    revised, excellent, flagged = sound[:3]
     # The present text stands for the revision, since an edit would outdate the demo's runs.
     asked = _ask(viewer, revised)
     values = {"body": FIRST_DRAFT, "words": len(FIRST_DRAFT.split())}

@@ -10,9 +10,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from desk.attention.items import State
 from desk.attention.rows import rows_of
 from desk.attention.work_filter import EMERGENCY, STATES, WorkFilter
-from desk.attention.work_list import NO_WORK, State
+from desk.attention.work_list import NO_WORK
 from inference.models.attention import Flag
 from venues.access import Viewer
 
@@ -77,7 +78,7 @@ def reply(
     if is_in_place(request):
         query = page_query(request)
         chosen = WorkFilter.parse(viewer, query)
-        rows = rows_of(chosen.work, paper_ids, chosen.matches)
+        rows = rows_of(chosen.work, paper_ids, chosen.items)
         context = {"rows": rows, "said": " ".join([said, *warnings]), "refused": bool(warnings)}
         return render(request, "attention/updates.html", context | summary(chosen, query))
     messages.success(request, said)

@@ -1,9 +1,11 @@
 from collections import defaultdict
+from html import escape
 
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
 from desk.attention import actions, choices, report, revisions, wording
@@ -24,7 +26,7 @@ from venues.mail import mail_warnings
 from venues.paging import page_of
 from venues.search import tracks
 
-PAPERS_A_PAGE = 25
+PAPERS_A_PAGE = 20
 
 
 @for_area_chairs
@@ -32,16 +34,15 @@ def attention(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     job = bring_flags_up_to_date(viewer.venue)
     chosen = WorkFilter.parse(viewer, request.GET)
     page = page_of(request, chosen.papers, PAPERS_A_PAGE)
-    people = area_chairs(viewer).values_list("pk", "name", "email", "external_id")
     context = summary(chosen, request.GET) | {
         "job": job,
         "reading": reading_state(viewer),
         "ranking": chosen.work.ranking,
         "stale_notices": report.stale_notices(viewer, chosen.count_kinds()),
         "page": page,
-        "rows": rows_of(chosen.work, page.object_list, chosen.matches),
+        "rows": rows_of(chosen.work, list(page), chosen.items),
         "total": len(chosen.items),
-        "area_chairs": sorted(((pk, next(filter(None, names), "")) for pk, *names in people), key=_by_name),
+        "area_chairs": _area_chair_options(viewer, chosen.area_chair),
         "criteria": [(key, criterion_name(key)) for key in CRITERIA],
         "tracks": tracks(viewer),
         "has_reviews": viewer.reviews().exists(),
@@ -105,8 +106,14 @@ def read_again(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return redirect("job", viewer.venue.slug, start_reading(viewer.venue).pk)
 
 
-def _by_name(option: tuple[int, str]) -> str:
-    return option[1].casefold()
+def _area_chair_options(viewer: Viewer, chosen: int | None) -> str:
+    """A template would take too long over the thousands of a large venue."""
+    people = area_chairs(viewer).values_list("pk", "name", "email", "external_id")
+    named = sorted((name or email or key, pk) for pk, name, email, key in people)
+    option = '<option value="{}"{}>{}</option>'
+    return mark_safe(
+        "".join(option.format(pk, " selected" * (pk == chosen), escape(name)) for name, pk in named)
+    )
 
 
 def _chosen(request: HttpRequest, viewer: Viewer) -> Chosen:

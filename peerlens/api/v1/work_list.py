@@ -6,10 +6,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from desk.attention import choices
+from desk.attention.items import State
 from desk.attention.jobs import bring_flags_up_to_date
 from desk.attention.rows import Entry, Row, rows_of
 from desk.attention.work_filter import STATES, WorkFilter
-from desk.attention.work_list import State
 from inference.models.attention import Flag
 from inference.models.runs import Run
 from peerlens.api.fields import Input, optional_choice, optional_text, row_id
@@ -58,6 +58,7 @@ class WorkQuery(Input):
     kind = optional_choice(Flag.Kind.choices)
     q = optional_text("A review's or a paper's id, or words in the title.")
     track = optional_text()
+    decisive = serializers.BooleanField(default=False, help_text="Only what could change an outcome.")
     area_chair = row_id(default=None, help_text="Their `id`.")
 
 
@@ -83,7 +84,7 @@ class _Rows:
         return len(self.chosen.papers)
 
     def __getitem__(self, page: slice) -> Sequence[Row]:
-        return rows_of(self.chosen.work, self.chosen.papers[page], self.chosen.matches)
+        return rows_of(self.chosen.work, self.chosen.papers[page], self.chosen.items)
 
 
 @operation(AREA_CHAIRS, WorkRowSerializer, takes=WorkQuery, paged=True, shows=Run.Kind.RANKING)

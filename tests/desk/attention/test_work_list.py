@@ -33,6 +33,7 @@ def test_what_could_change_an_outcome_comes_after_abuse_and_before_the_rest(desk
     desk.venue.reviews.update(reviewer=None)  # one review each would say nothing of their habits
     rank(desk.viewer.venue, Options(8))
     assert desk.listed() == [each[0].paper for each in (abused, held_up, doubted, hopeless, decided)]
+    assert desk.listed(decisive=1) == [held_up[0].paper, doubted[0].paper]
     page, entry = desk.report().text, desk.entries()[1]
     assert entry.chance.p_accept - entry.chance.p_accept_without > 0.1
     assert "Review 3 says little." in page
