@@ -37,7 +37,7 @@ class Worth:
         doubt = np.nan_to_num(1 - np.abs(2 * papers.chance - 1), nan=1.0)
         disputed = np.where(self._disputed, np.maximum(papers.chance, 1 - papers.chance), 0)
         effect = np.zeros(len(doubt))
-        np.maximum.at(effect, findings.index[self._weighty], self._effects[self._weighty])
+        np.maximum.at(effect, findings.paper[self._weighty], self._effects[self._weighty])
         # Reviewers who disagree have something to talk about, as long as the outcome is open.
         spread = np.where(self._divided, papers.scores.highest - papers.scores.lowest, 0)
         doubt *= 1 + (spread / papers.viewer.venue.scale.span).clip(max=1)
@@ -78,7 +78,7 @@ class Worth:
     @cached_property
     def _effects(self) -> np.ndarray:
         findings = self.overview.findings
-        return np.abs(findings.chance_without - self.overview.chance[findings.index])
+        return np.abs(findings.chance_without - self.overview.chance[findings.paper])
 
     @cached_property
     def _weighty(self) -> np.ndarray:

@@ -52,14 +52,14 @@ class LastCheck:
     def _masks(self) -> dict[str, np.ndarray]:
         papers, decided = self.overview, self._side != 0
         indexes = np.arange(len(decided))
-        rests = np.isin(indexes, papers.findings.index[self._decisive])
-        alleged = papers.open_flags.filter(kind=Flag.Kind.ESCALATE)
+        rests = np.isin(indexes, papers.findings.paper[self._decisive])
+        alleged = papers.open_flags.filter(kind__in=[Flag.Kind.ESCALATE, Flag.Kind.ETHICS])
         return {
             "scores": decided & (self._unanimous | self._unlikely | self._against_mean),
             "recommendation": decided & (papers.recommended == -self._side),
             "finding": rests,
             "allegation": (self._side == ACCEPT) & papers.mask(alleged.values_list("paper_id", flat=True)),
-            "other_finding": decided & ~rests & np.isin(indexes, papers.findings.index),
+            "other_finding": decided & ~rests & np.isin(indexes, papers.findings.paper),
         }
 
     @cached_property
@@ -84,9 +84,9 @@ class LastCheck:
     def _decisive(self) -> np.ndarray:
         """Over the findings: the review pulls towards the decision, which is not clear without it."""
         papers, findings = self.overview, self.overview.findings
-        side = self._side[findings.index]
+        side = self._side[findings.paper]
         with_it, without = (
-            _support(side, p) for p in (papers.chance[findings.index], findings.chance_without)
+            _support(side, p) for p in (papers.chance[findings.paper], findings.chance_without)
         )
         pulls = (papers.side_of(findings.score) == side) | (without < with_it)
         return (side != 0) & pulls & ~(without > GREY_ZONE[1])
@@ -113,7 +113,7 @@ class LastCheck:
             )
         if self._masks["allegation"][index]:
             reasons.append(
-                Reason("allegation", "Accepted, although a model finds that a review alleges misconduct.")
+                Reason("allegation", "Accepted, although a flag for misconduct or ethics is open.")
             )
         if self._masks["other_finding"][index]:
             others = finding_reasons(papers, entry, ~self._decisive)

@@ -15,7 +15,7 @@ import numpy as np
 from django.db.models import Avg, Case, Count, Max, Min, Q, QuerySet, When
 
 from desk.models import Recommendation
-from inference.flags.selectors import visible_flags
+from inference.flags.selectors import flags_of_kinds
 from inference.models.attention import Flag
 from inference.ranking.selectors import Ranking, ranking_for
 from venues.access import Viewer
@@ -47,7 +47,7 @@ class Findings(NamedTuple):
     """An entry for each review that has an open finding and a score that counts."""
 
     review: np.ndarray
-    index: np.ndarray  # of its paper
+    paper: np.ndarray  # its index in the overview
     score: np.ndarray
     chance_without: np.ndarray  # NaN where no ranking of the paper's present scores says
 
@@ -120,11 +120,10 @@ class Overview:
     @cached_property
     def open_flags(self) -> QuerySet[Flag]:
         """Findings on reviews, allegations in them, and what is amiss with a set of reviews."""
-        context = [Flag.Kind.GREY_ZONE, Flag.Kind.LOW_CONFIDENCE, Flag.Kind.DISSENT, Flag.Kind.UNANSWERED]
-        kinds = [kind for kind in Flag.Kind if kind not in context]
-        return visible_flags(self.viewer).filter(
-            self._among("paper"), ~Q(state=Flag.State.DISMISSED), kind__in=kinds
-        )
+        # A rebuttal that is not answered asks for a reminder, and a venue can have thousands.
+        left_out = (*Flag.CONTEXT, Flag.Kind.DISSENT, Flag.Kind.UNANSWERED)
+        flags = flags_of_kinds(self.viewer, [kind for kind in Flag.Kind if kind not in left_out])
+        return flags.filter(self._among("paper")).exclude(state=Flag.State.DISMISSED)
 
     @cached_property
     def flag_count(self) -> np.ndarray:

@@ -13,7 +13,7 @@ MOST_FINDINGS = 3  # that one paper's reasons name
 def finding_reasons(overview: Overview, entry: Entry, chosen: np.ndarray) -> list[Reason]:
     """For those of a paper's findings that are in the mask `chosen`, the weightiest first."""
     findings, index = overview.findings, overview.index_of(entry.paper.pk)
-    own = np.flatnonzero(chosen & (findings.index == index))
+    own = np.flatnonzero(chosen & (findings.paper == index))
     own = own[np.argsort(-np.abs(findings.chance_without[own] - overview.chance[index]), kind="stable")]
     reasons = []
     for at in own[:MOST_FINDINGS]:

@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -20,7 +21,7 @@ from peerlens.api.operations import CHAIRS, operation
 from peerlens.api.v1.papers import PaperSerializer
 from venues import decisions
 from venues.access import Viewer
-from venues.models import Paper
+from venues.models import Member, Paper
 
 OF_PAPERS: dict[str, Any] = {"paged": True, "shows": Run.Kind.RANKING}
 
@@ -225,10 +226,11 @@ class AgendaEntrySerializer(EntrySerializer):
     )
 
     def get_must_leave(self, entry: Entry) -> list[str]:
-        if "leaving" not in self.context:
-            papers = [each.paper.pk for each in page_of(self)]
-            self.context["leaving"] = agenda.must_leave(self.context["viewer"], papers)
-        return [str(member) for member in self.context["leaving"][entry.paper.pk]]
+        return [str(member) for member in self._leaving[entry.paper.pk]]
+
+    @cached_property
+    def _leaving(self) -> dict[int, list[Member]]:
+        return agenda.must_leave(self.context["viewer"], [each.paper.pk for each in page_of(self)])
 
 
 class AgendaSize(Input):

@@ -123,6 +123,7 @@ def test_decisions_sorts_filters_and_counts_the_places(chair, ranked, venue):
 
 def test_clear_cases_are_previewed_decided_and_undone(chair, join, ranked, venue):
     recommend(chair.viewer, ranked["poor"], "discuss", "")
+    venue.flags.create(paper=ranked["weak"], kind=Flag.Kind.UNANSWERED, priority=0)
     assert reasons(chair.get("meeting:bulk", rule="reject_clear", held=1)) == {
         "poor": "The area chair disagrees, or asks to discuss it.",
         "worst": "It has an open flag.",
@@ -227,7 +228,7 @@ def test_the_last_check_lists_each_kind_of_decision(chair, ranked, venue):
     venue.flags.create(
         paper=ranked["best"], review=ranked["best"].reviews.first(), kind="escalate", priority=0
     )
-    assert "alleges misconduct" in reasons(chair.get("meeting:last-check"))["best"]
+    assert "misconduct or ethics" in reasons(chair.get("meeting:last-check"))["best"]
 
 
 def test_no_page_makes_a_query_for_each_paper(chair, ranked, venue):
