@@ -12,16 +12,18 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from crowd import ledger, overlaps, results, wording
+from crowd import adaptive, ledger, overlaps, results, wording
 from crowd.channels import channel_class, channel_of
 from crowd.channels.base import Quote
 from crowd.models import Batch, Item
 from grading.rubric import BEST, WORST
-from inference.selection import Selection, Strategy, select_reviews
+from inference.assessment.poor_share import record_random_sample
+from inference.selection import RANDOM_SHARE, Selection, Strategy, select_reviews
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
-from venues.models import Role, Venue
+from venues.bulk import chunks
+from venues.models import Review, Role, Venue
 
 State = Batch.State
 
@@ -37,16 +39,36 @@ def choose_reviews(
     percent: float | None = None,
     enough: int = 3,
     picked: Sequence[str] = (),
+    random_share: float | None = None,
 ) -> Selection:
     """Reviews in the strategy's order, less those that have `enough` grades or are out for grading."""
     usual = Strategy.ALL if top is None and percent is None else Strategy.ENTROPY
     strategy, out = strategy or (Strategy.PICKED if picked else usual), reviews_out(viewer.venue)
+    share = RANDOM_SHARE if random_share is None else random_share
     found = select_reviews(
-        viewer, strategy, count=top, percent=percent, enough=enough, out=out, picked=picked
+        viewer,
+        strategy,
+        count=top,
+        percent=percent,
+        enough=enough,
+        out=out,
+        picked=picked,
+        random_share=share,
     )
     if not found.review_ids:
         raise UserError(f"No review is left to grade. {passed_over(found)}".strip())
     return found
+
+
+def terms_from(selection: Selection, strategy: str | None, fixed_graders: bool = False) -> dict[str, Any]:
+    """The terms of `create_batch` that follow from how its reviews were chosen."""
+    ids: dict[int, str] = {}
+    for some in chunks(selection.sample):
+        ids.update(Review.objects.filter(pk__in=some).values_list("pk", "external_id"))
+    return {
+        "adaptive": strategy == Strategy.CONCERN and not fixed_graders,
+        "sample": [ids[pk] for pk in selection.sample],
+    }
 
 
 def passed_over(selection: Selection) -> str:
@@ -84,6 +106,9 @@ def create_batch(
     if kind.pays_whole_places:
         batch.reviews_per_person = min(batch.reviews_per_person, len(chosen) + batch.has_gold)
     kind(batch).prepare(practice)
+    most = batch.graders_per_review if batch.adaptive else 0
+    batch.grade_limit = most * len(chosen)
+    one_at_first = set(chosen) - adaptive.fixed_reviews(venue) if batch.adaptive else set()
     with transaction.atomic():
         batch.save()
         Item.objects.bulk_create(
@@ -92,7 +117,8 @@ def create_batch(
                     batch=batch,
                     review_id=pk,
                     position=position,
-                    wanted=0 if pk in known else batch.graders_per_review,
+                    wanted=0 if pk in known else 1 if pk in one_at_first else batch.graders_per_review,
+                    most=0 if pk in known else most,
                     gold=known.get(pk),
                 )
                 for position, pk in enumerate([*known, *chosen])
@@ -195,10 +221,21 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
         batch.budget, batch.confirmed_cost, batch.currency = budget, quote.total, quote.currency
         if channel.outside:
             batch.statement, batch.statement_by = statement, viewer.name
+        _record_sample(batch)
         batch.save()
         channel.open()
         terms = f" It costs {total}. {batch.get_statement_display()}" if channel.outside else ""
         _log(viewer, batch, f"published on {channel.label}.{terms}")
+
+
+def _record_sample(batch: Batch) -> None:
+    """In the order of the draw, without the reviews for which the batch has no grader."""
+    keys: dict[str, int] = {}
+    for some in chunks(batch.sample):
+        keys.update(batch.venue.reviews.filter(external_id__in=some).values_list("external_id", "pk"))
+    ungraded = set(batch.items.filter(wanted=0).values_list("review", flat=True))
+    record_random_sample([keys[name] for name in batch.sample if name in keys and keys[name] not in ungraded])
+    batch.sample = []
 
 
 def discard(batch: Batch) -> None:

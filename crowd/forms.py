@@ -10,12 +10,21 @@ from django import forms
 from crowd import batches, overlaps, wording
 from crowd.channels import channel_class
 from crowd.models import Batch
-from inference.selection import Strategy
+from inference.selection import RANDOM_SHARE, Strategy
 from jobs.errors import UserError
 from venues.access import Viewer
 
 SECTIONS = {
-    "Which reviews": ("strategy", "amount", "unit", "picked", "graders_per_review", "name"),
+    "Which reviews": (
+        "strategy",
+        "amount",
+        "unit",
+        "picked",
+        "random_percent",
+        "graders_per_review",
+        "name",
+        "fixed_graders",
+    ),
     "Pay": ("practice", "reward", "currency", "minutes", "reviews_per_person", "budget", "days_open"),
     "Who may take part": ("masters", "min_approval", "min_approved", "countries", "custom"),
     "Quality control": ("gold", "exclude_marked", "doubtful", "stop_at_sd"),
@@ -34,7 +43,7 @@ GOING_LIVE = {"prolific": "To publish on Prolific itself, set PROLIFIC_TOKEN for
 class SelectionForm(forms.Form):
     """Which reviews go into a batch, on any channel."""
 
-    strategy = forms.ChoiceField(label="Reviews", choices=Strategy.choices)
+    strategy = forms.ChoiceField(label="Reviews", choices=Strategy.choices, initial=Strategy.CONCERN)
     amount = forms.FloatField(
         label="How many", min_value=0, required=False, initial=10, help_text="From the top."
     )
@@ -43,6 +52,17 @@ class SelectionForm(forms.Form):
     )
     picked = forms.CharField(
         label="Your list", required=False, help_text="The reviews' ids, with commas between them."
+    )
+    random_percent = forms.IntegerField(
+        label="Drawn at random (%)",
+        min_value=0,
+        max_value=100,
+        required=False,
+        initial=round(100 * RANDOM_SHARE),
+        help_text="They show how many of all the reviews are poor.",
+    )
+    fixed_graders = forms.BooleanField(
+        label="Give every review all its graders, even once its verdict is clear", required=False
     )
 
     def clean(self) -> dict[str, Any] | None:
@@ -64,6 +84,7 @@ class SelectionForm(forms.Form):
             "top": int(amount) if amount and data["unit"] == "top" else None,
             "percent": amount if data["unit"] == "percent" else None,
             "picked": data["picked"].replace(",", " ").split(),
+            "random_share": None if data["random_percent"] is None else data["random_percent"] / 100,
         }
 
     def other_terms(self) -> dict[str, Any]:
@@ -161,7 +182,9 @@ class BatchForm(SelectionForm, forms.ModelForm):
         options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})
         gold = gold_grades(terms.pop("gold").splitlines())
         terms |= {"gold": gold, "options": options}
-        if self.draft and self.cleaned_data["strategy"] == KEEP:
+        strategy, fixed = self.cleaned_data["strategy"], self.cleaned_data["fixed_graders"]
+        if self.draft and strategy == KEEP:
+            terms |= {"adaptive": self.draft.adaptive and not fixed, "sample": self.draft.sample}
             reviews = overlaps.still_to_grade(self.draft)
             fewer = len(reviews) < self.draft.items.filter(gold=None).count()
             self.passed_over = (
@@ -172,6 +195,7 @@ class BatchForm(SelectionForm, forms.ModelForm):
                 self.viewer, enough=terms["graders_per_review"], **self.selection()
             )
             reviews, self.passed_over = list(selection.review_ids), batches.passed_over(selection)
+            terms |= batches.terms_from(selection, strategy, fixed)
         if self.draft:
             return batches.revise_draft(self.viewer, self.draft, reviews, **terms)
         return batches.create_batch(self.viewer, self.channel, reviews, **terms)

@@ -30,7 +30,7 @@ Truth = Callable[[Review], Mapping[str, float]]
 
 CARELESS_SHARE = 0.12
 HITS_A_WORKER = 12
-MOST_ROUNDS = 12
+MOST_ROUNDS, MOST_ADAPTIVE_ROUNDS = 12, 60
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ def rehearse(
     crowd, done = SimulatedCrowd(batch, seed, truth), 0
     with crowd.marketplace:
         sync(batch)
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MOST_ADAPTIVE_ROUNDS if batch.adaptive else MOST_ROUNDS):
             before, places = done, sum(batch.listings.values_list("places", flat=True))
             try:
                 for assignment in crowd.arrivals():

@@ -10,6 +10,7 @@ from crowd import ledger, mismatches
 from crowd.channels import channel_of
 from crowd.channels.base import Channel
 from crowd.models import Batch, Item, Task
+from crowd.plans import Verdicts, verdicts_of
 from crowd.results import SIMULATED
 from crowd.tallies import tally
 from crowd.visibility import visible_items, visible_mismatches, visible_tasks
@@ -42,6 +43,7 @@ class Status:
     agreement: float | None
     cases: int  # waiting mismatches, under the name that the API gives them
     warnings: list[str]
+    verdicts: Verdicts | None = None
 
     @property
     def to_come(self) -> int:
@@ -106,6 +108,7 @@ def status_of(viewer: Viewer, batch: Batch) -> Status:
         agreement=agreement(tasks.filter(COUNTED & STANDING)),
         cases=mismatches.waiting(batch).filter(pk__in=visible_mismatches(viewer, batch)).count(),
         warnings=channel.warnings() + _obstacles(channel, room, wanted - counts["counted"]),
+        verdicts=verdicts_of(viewer, batch),
         **counts,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from crowd import leases, results
+from crowd import adaptive, leases, results
 from crowd.channels import channel_of
 from crowd.models import Assignment, Batch, Listing, Payment, Task
 from crowd.stopping import close_well_known_reviews
@@ -45,10 +45,14 @@ def sync(batch: Batch, progress: Progress = silent, *, wait: bool = True) -> Syn
 
 
 def _update_progress(batch: Batch) -> None:
+    batch.refresh_from_db()
     leases.expire(batch)
     results.update_places(batch)
     batch.items.filter(review__removed=True, closed=False).update(closed=True)
     close_well_known_reviews(batch)
+    channel = channel_of(batch)
+    adaptive.follow_verdicts(channel)
+    adaptive.add_next_reviews(channel)
     if not results.missing_grades(batch):
         Batch.objects.filter(pk=batch.pk, state=Batch.State.RUNNING).update(state=Batch.State.DONE)
 

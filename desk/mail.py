@@ -8,6 +8,8 @@ from venues.access import Viewer
 from venues.models import Mail
 from venues.outbox.queueing import UNSENT
 
+SHOWN_STATES = (Mail.State.FAILED, Mail.State.WAITING, Mail.State.SENT)
+
 
 def visible_mail(viewer: Viewer) -> QuerySet[Mail]:
     """The venue's messages, and the sign-in links that its people asked for and have not been sent."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from django.db import models
+from django.db.models import F, Q
 
 from grading.counts import count_by
 from grading.grades import usable_grades
@@ -21,7 +22,7 @@ from inference.ranking.selectors import accept_chances
 from inference.reading.selectors import current_readings
 from jobs.errors import UserError
 from venues.access import Viewer
-from venues.models import Paper
+from venues.models import Paper, Role
 from venues.models.submissions import COUNTED_SCORE
 
 RANDOM_SHARE = 0.1
@@ -85,6 +86,12 @@ def select_reviews(
         # Whether the viewer's own review is picked must not tell them how it was graded.
         undecided = [pk for pk in grades if pk not in done and viewer.sees_grades_of(pk)]
         done |= {pk for pk, found in current_verdicts(viewer.venue, undecided).items() if not found.open}
+        # Nor may it tell another chair, who can see from a batch's size that it holds a review of theirs.
+        by_a_chair = Q(review__reviewer__role=Role.CHAIR) | Q(review__delegated_by__role=Role.CHAIR)
+        theirs = viewer.venue.grades.filter(by_a_chair, text=F("review__text")).values_list(
+            "review", flat=True
+        )
+        done |= set(theirs) - viewer.own_review_ids
 
     def obstacle(row: Any) -> str:
         if row.pk in out or row.pk in done:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -14,6 +15,7 @@ from crowd import leases, ledger
 from crowd.models import Assignment, Batch, Task
 from jobs.errors import UserError
 from jobs.progress import Progress
+from venues.access import Viewer
 
 # Time allowed for a review, as a multiple of the time expected.
 TIME_ALLOWED_FACTOR = 5
@@ -96,6 +98,27 @@ class Channel(ABC):
     def status_lines(self) -> list[str]:
         """What commands print about the batch, beyond its progress."""
         return []
+
+    def grades_planned(self) -> int:
+        batch = self.batch
+        if batch.adaptive:
+            return batch.grade_limit
+        return batch.items.filter(gold=None).count() * batch.graders_per_review
+
+    def people_for(self, viewer: Viewer, grades: int) -> int:
+        """How many people it takes to give the batch's first `grades`."""
+        batch = self.batch
+        each = max(batch.reviews_per_person - batch.has_gold, 1)
+        return max(-(-grades // each), 1 if batch.adaptive else min(batch.graders_per_review, grades))
+
+    def most_graders(self, review_ids: Sequence[int]) -> Iterable[tuple[int, int]]:
+        """Each of these reviews, with the number of graders that it could get if it joined the batch."""
+        return ((pk, self.batch.graders_per_review) for pk in review_ids)
+
+    @property
+    def patience(self) -> timedelta | None:
+        """How long an adaptive batch waits for a grader before it asks another. None where leases run out."""
+        return None
 
     def reserved(self) -> Decimal:
         """What work on offer or under way may yet cost, beyond the ledger's lines."""

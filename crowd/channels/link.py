@@ -53,12 +53,12 @@ class OpenLink(Channel):
 
     def quote(self) -> Quote:
         batch = self.batch
-        grades = self._grades_wanted() + (self._people_needed() if batch.has_gold else 0)
+        grades = self.grades_planned() + (self._people_needed() if batch.has_gold else 0)
         return Quote(grades, grades * batch.reward, currency=batch.currency)
 
     def open(self) -> None:
         people = SPARE_PEOPLE * self._people_needed()
-        cap = people if self.batch.reward else max(people, self._grades_wanted())
+        cap = people if self.batch.reward else max(people, self.grades_planned())
         self.add_link("", min(cap, MOST_PEOPLE), self.batch.days_open)
 
     def status_lines(self) -> list[str]:
@@ -84,12 +84,9 @@ class OpenLink(Channel):
         if not links.filter(expires_at__gt=timezone.now()).exists():
             links.update(expires_at=deadline)
 
-    def _grades_wanted(self) -> int:
-        return self.batch.items.filter(gold=None).count() * self.batch.graders_per_review
-
     def _people_needed(self) -> int:
         each = self.batch.reviews_per_person - self.batch.has_gold
-        return max(-(-self._grades_wanted() // each), self.batch.graders_per_review)
+        return max(-(-self.grades_planned() // each), self.batch.graders_per_review)
 
     def add_link(self, label: str, cap: int, days: int) -> Link:
         if self.batch.state == Batch.State.DRAFT or self.batch.is_over:

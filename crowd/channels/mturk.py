@@ -79,7 +79,7 @@ class MTurk(Marketplace):
 
     def quote(self) -> Quote:
         batch = self.batch
-        places = batch.items.count() * batch.graders_per_review
+        places = self.grades_planned() + batch.items.exclude(gold=None).count() * batch.graders_per_review
         balance = Decimal(self.client.call("get_account_balance")["AvailableBalance"])
         fees = places * self.fee(batch.graders_per_review)
         warnings = self.address_warnings()

@@ -88,7 +88,11 @@ class Prolific(Marketplace):
 
     def quote(self) -> Quote:
         wallet = self.client.get(f"workspaces/{self._project['workspace']}/balance/")
-        places, currency = self._places_needed(), wallet["currency_code"]
+        batch, currency = self.batch, wallet["currency_code"]
+        if batch.adaptive:
+            places = self._places_for([*batch.items.filter(joined=False).values_list("most", flat=True)])
+        else:
+            places = self._places_needed()
         warnings = prolific_rules.pay_warnings(self.batch.hourly_pay, currency, "The expected time gives")
         warnings += self.address_warnings()
         balance = from_cents(wallet["available_balance"])
@@ -135,8 +139,10 @@ class Prolific(Marketplace):
         )
 
     def _places_needed(self) -> int:
+        return self._places_for(results.missing_grades(self.batch))
+
+    def _places_for(self, missing: list[int]) -> int:
         """Enough people for all the missing grades, and for the review that lacks most."""
-        missing = results.missing_grades(self.batch)
         each = self.batch.reviews_per_person - self.batch.has_gold
         return max([math.ceil(sum(missing) / each), *missing])
 

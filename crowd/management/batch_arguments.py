@@ -133,7 +133,17 @@ def _add_terms(create: ArgumentParser) -> None:
     which.add_argument("--all", action="store_true", help="all reviews")
     which.add_argument("--reviews", metavar="ID,...", help="these reviews")
     orders = [name for name in Strategy.values if name not in (Strategy.ALL, Strategy.PICKED)]
-    create.add_argument("--strategy", choices=orders, help="which come first (default entropy)")
+    create.add_argument(
+        "--strategy", choices=orders, help="which come first (default entropy; concern finds poor reviews)"
+    )
+    create.add_argument(
+        "--random-share", type=float, metavar="SHARE", help="concern: the part drawn at random (default 0.1)"
+    )
+    create.add_argument(
+        "--fixed-graders",
+        action="store_true",
+        help="concern: give every review all its graders, even once its verdict is clear",
+    )
     create.add_argument(
         "--practice",
         action="store_true",

@@ -54,6 +54,18 @@ class Batch(models.Model):
     has_gold = models.BooleanField(default=False)
     exclude_marked = models.BooleanField(default=False)
     stop_at_sd = models.FloatField(null=True, blank=True, validators=between(0.05, 1))
+    adaptive = models.BooleanField(
+        default=False, help_text="A review gets further graders only while its verdict is open."
+    )
+    grade_limit = models.PositiveIntegerField(
+        default=0, help_text="The most grades that an adaptive one asks for."
+    )
+    judged_for = models.CharField(
+        max_length=32, blank=True, help_text="A digest of what its verdicts rest on."
+    )
+    sample = models.JSONField(
+        default=list, blank=True, help_text="The ids of the reviews drawn at random, until it is published."
+    )
     rehearsed = models.BooleanField(default=False, help_text="Simulated workers have taken part.")
     restored = models.BooleanField(default=False, help_text="From an archive, so a record only.")
 
@@ -104,6 +116,10 @@ class Item(models.Model):
     wanted = models.PositiveSmallIntegerField()
     taken = models.PositiveSmallIntegerField(default=0)
     closed = models.BooleanField(default=False, help_text="Its quality is known well enough already.")
+    # These three are for adaptive batches.
+    most = models.PositiveSmallIntegerField(default=0, help_text="How far `wanted` may rise.")
+    settled = models.BooleanField(default=False, help_text="It has given back the places beyond `wanted`.")
+    joined = models.BooleanField(default=False, help_text="It came in on places that others freed.")
     gold = models.FloatField(null=True, blank=True, help_text="A known grade, which tests the graders.")
 
     class Meta:

@@ -4,7 +4,7 @@ import hashlib
 import random
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -24,11 +24,11 @@ from django.db.models import (
 )
 from django.db.models.functions import Greatest
 
-from crowd import leases, overlaps
+from crowd import adaptive, leases, overlaps
 from crowd.models import Batch, Item, Task
 from crowd.models.peers import SyncState
 from crowd.peers import rules
-from crowd.peers.matching import Need, match
+from crowd.peers.matching import Need, match, most_graders
 from grading.grades import exclude_grade
 from grading.models import Grade, Grader
 from jobs.progress import Progress, silent
@@ -55,6 +55,27 @@ def allocate_tasks(batch: Batch, progress: Progress = silent) -> None:
         if not batch.is_over:
             leases.release(tasks.filter(_no_longer_needed(batch), state=Task.State.OPEN))
             _fill_places(batch, progress)
+
+
+def allocate_again(batch: Batch, progress: Progress = silent) -> None:
+    """After the batch's own items have changed."""
+    SyncState.objects.filter(batch=batch).update(settled_for="")
+    allocate_tasks(batch, progress)
+
+
+def graders_within_reach(batch: Batch, review_ids: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Each of these reviews, with the number of graders that have room for it, up to the batch's number."""
+    spread = batch.options["spread"] == rules.Spread.COMMITTEE
+    for some in bulk.chunks(review_ids):
+        reviews = Review.objects.filter(pk__in=some)
+        people = _People(batch, reviews.values("pk"), spread)
+        loads = people.loads()
+        if all(load >= batch.reviews_per_person for load in loads.values()):
+            return
+        rows = {row[0]: row for row in reviews.values_list("pk", "paper", "reviewer", "delegated_by")}
+        for pk in some:
+            need = people.need(*rows[pk], 0, batch.graders_per_review)
+            yield pk, most_graders(need, loads, batch.reviews_per_person)
 
 
 def request_allocation(venue: Venue) -> None:
@@ -130,46 +151,89 @@ def _fill_places(batch: Batch, progress: Progress) -> None:
     standing = batch.items.filter(rules.is_gradable("review"))
     # Another batch may have taken over a review that had nobody here. A draft is refused for that instead.
     ours = standing if batch.state == Batch.State.DRAFT else standing.exclude(taken=0, review__in=elsewhere)
-    _give_out(batch, ours.annotate(target=Value(batch.graders_per_review)), progress, spread=spread)
+    # An adaptive batch starts with one grader a review, and `crowd.adaptive` raises `wanted` from there.
+    full, fixed = (
+        Value(batch.graders_per_review),
+        adaptive.fixed_reviews(batch.venue) if batch.adaptive else (),
+    )
+    first = Case(When(review__in=fixed, then=full), default=Value(1)) if batch.adaptive else full
+    wanted = F("wanted") if batch.adaptive and not planning else first
+    _give_out(batch, ours.annotate(target=wanted), progress, spread=spread)
     unwanted = batch.items.all() if planning else batch.items.exclude(pk__in=ours.values("pk"))
     unwanted.filter(wanted__gt=F("taken")).update(wanted=F("taken"))
+    if batch.adaptive and planning:
+        _plan_further_graders(batch, ours.filter(taken__gt=0).exclude(review__in=fixed), spread)
 
     once = SyncState.objects.filter(batch=batch, pass_on_once=True).update(pass_on_once=False)
     if not spread and (once or rules.passes_on(batch)) and rules.conflicts_are_loaded(batch.venue):
         target = Case(
-            When(wanted=0, then=batch.graders_per_review), default="wanted", output_field=IntegerField()
+            When(wanted=0, settled=False, then=first), default="wanted", output_field=IntegerField()
         )
         _give_out(batch, ours.annotate(target=target), progress, spread=True)
+        if batch.adaptive:
+            _widen_limit(batch)
+
+
+def _plan_further_graders(batch: Batch, items: QuerySet[Item], spread: bool) -> None:
+    """Set each item's `most`, and the batch's limit, to what the committee could give at the most."""
+    batch.items.update(most=F("taken"))
+    found = _choose(batch, items.annotate(target=Value(batch.graders_per_review)), silent, spread)
+    for gain, some in _by_gain(found):
+        Item.objects.filter(pk__in=some).update(most=F("most") + gain)
+    _set_limit(batch, batch.items.aggregate(sum=Sum("most", default=0))["sum"])
+
+
+def _widen_limit(batch: Batch) -> None:
+    """Reviews that the plan left without a grader bring their own places when they are passed on."""
+    passed_on = batch.items.filter(wanted__gt=F("most"))
+    had = passed_on.aggregate(sum=Sum("most", default=0))["sum"]
+    gained = passed_on.update(most=batch.graders_per_review) * batch.graders_per_review - had
+    _set_limit(batch, batch.grade_limit + gained)
+
+
+def _set_limit(batch: Batch, limit: int) -> None:
+    batch.grade_limit = limit
+    batch.save(update_fields=["grade_limit"])
 
 
 def _give_out(batch: Batch, wanting: QuerySet[Any], progress: Progress, *, spread: bool) -> None:
     """Bring each item up to its `target` of graders, from its co-reviewers or the whole committee."""
+    chosen = _choose(batch, wanting, progress, spread)
+    if not chosen:
+        return
+    graders = _graders(batch.venue, {member for members in chosen.values() for member in members})
+    progress("Storing tasks")
+    places = (
+        [batch.pk, item, graders[member], True] for item, members in chosen.items() for member in members
+    )
+    bulk.insert_rows(Task, ["batch", "item", "grader", "holds_place"], places)
+    for gain, some in _by_gain(chosen):
+        taken = F("taken") + gain
+        wanted = Greatest("wanted", taken, output_field=IntegerField())
+        Item.objects.filter(pk__in=some).update(taken=taken, wanted=wanted)
+
+
+def _by_gain(chosen: dict[int, list[int]]) -> Iterator[tuple[int, list[int]]]:
+    """Items that gain the same number of graders, a query's worth at a time."""
+    gains = _grouped((len(members), item) for item, members in chosen.items() if members)
+    return ((gain, some) for gain, items in gains.items() for some in bulk.chunks(items))
+
+
+def _choose(batch: Batch, wanting: QuerySet[Any], progress: Progress, spread: bool) -> dict[int, list[int]]:
+    """By item, the members who would bring it up to its `target`."""
     progress("Reading conflicts")
     short = wanting.filter(taken__lt=F("target"))
     columns = ("pk", "review", "review__paper", "review__reviewer", "review__delegated_by", "taken", "target")
     rows = list(short.order_by("taken", "position").values_list(*columns))
     if not rows:
-        return
+        return {}
     people = _People(batch, short.values("review"), spread)
     needs = [people.need(*row[1:]) for row in rows]
 
     progress("Choosing graders")
     # Unseeded on purpose: whoever could repeat the draw would know who grades them.
     chosen = match(needs, people.loads(), batch.reviews_per_person, random.Random())
-    graders = _graders(batch.venue, {member for members in chosen for member in members})
-    progress("Storing tasks")
-    places = (
-        [batch.pk, row[0], graders[member], True]
-        for row, members in zip(rows, chosen, strict=True)
-        for member in members
-    )
-    bulk.insert_rows(Task, ["batch", "item", "grader", "holds_place"], places)
-    gains = _grouped((len(members), row[0]) for row, members in zip(rows, chosen, strict=True) if members)
-    for gain, items in gains.items():
-        for some in bulk.chunks(items):
-            taken = F("taken") + gain
-            wanted = Greatest("wanted", taken, output_field=IntegerField())
-            Item.objects.filter(pk__in=some).update(taken=taken, wanted=wanted)
+    return {row[0]: members for row, members in zip(rows, chosen, strict=True)}
 
 
 class _People:

@@ -1,14 +1,17 @@
 """The committee as a channel, so that its batches share the list, the services and the command."""
 
 from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
 
+from crowd import adaptive
 from crowd.channels.base import Channel, Quote
 from crowd.models import Batch
 from crowd.peers import mail, rules
-from crowd.peers.allocation import allocate_tasks
+from crowd.peers.allocation import allocate_again, allocate_tasks, graders_within_reach
 from crowd.peers.progress import progress_of
 from jobs.errors import UserError
 from jobs.progress import Progress
@@ -58,7 +61,7 @@ class Peers(Channel):
         self.open()
 
     def quote(self) -> Quote:
-        return Quote(self.batch.items.count() * self.batch.graders_per_review, warnings=mail_warnings())
+        return Quote(self.grades_planned(), warnings=mail_warnings())
 
     def open(self) -> None:
         widest = rules.Spread.COMMITTEE if rules.passes_on(self.batch) else rules.Spread.CO_REVIEWERS
@@ -73,11 +76,28 @@ class Peers(Channel):
 
     def offer(self, progress: Progress) -> list[str]:
         allocate_tasks(self.batch, progress)
+        # Open verdicts have the first call on people's room.
+        if adaptive.follow_verdicts(self):
+            allocate_again(self.batch, progress)
+        if adaptive.add_next_reviews(self):
+            allocate_again(self.batch, progress)
+            # Those that lost the last free person to another leave again, and keep no places.
+            self.batch.items.filter(joined=True, tasks=None).delete()
         if self.is_open:
             mail.send_due(self.batch, progress)
         else:
             mail.hold_back(self.batch.invitations.all())
         return []
+
+    def people_for(self, viewer: Viewer, grades: int) -> int:
+        return len(progress_of(viewer, self.batch).people)
+
+    def most_graders(self, review_ids: Sequence[int]) -> Iterable[tuple[int, int]]:
+        return graders_within_reach(self.batch, review_ids)
+
+    @property
+    def patience(self) -> timedelta:
+        return timedelta(days=self.batch.days_open) / 3
 
     def status_lines(self) -> list[str]:
         batch = self.batch

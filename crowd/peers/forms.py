@@ -5,7 +5,6 @@ from django import forms
 from crowd.forms import SelectionForm
 from crowd.peers import rules
 from crowd.peers.channel import DEFAULT_OPTIONS, Peers
-from inference.selection import Strategy
 from jobs.errors import UserError
 from venues.models import Venue
 
@@ -43,7 +42,7 @@ class TermsForm(forms.Form):
     name = forms.CharField(label="Name of the batch (optional)", required=False, max_length=100)
 
     def __init__(self, venue: Venue, data: Any = None) -> None:
-        super().__init__(data, initial=DEFAULT_OPTIONS | {"strategy": Strategy.ALL})
+        super().__init__(data, initial=DEFAULT_OPTIONS)
         self.venue = venue
 
     def clean_spread(self) -> str:
@@ -64,7 +63,7 @@ class TermsForm(forms.Form):
 
 class LaunchForm(TermsForm, SelectionForm):
     def terms(self) -> dict[str, Any]:
-        return self.selection() | self.other_terms()
+        return self.selection() | self.other_terms() | {"fixed_graders": self.cleaned_data["fixed_graders"]}
 
 
 class ReleaseForm(forms.Form):

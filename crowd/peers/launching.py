@@ -23,6 +23,8 @@ def draft_batch(
     picked: Sequence[str] = (),
     graders_per_review: int = 3,
     pass_on: bool = False,
+    random_share: float | None = None,
+    fixed_graders: bool = False,
     progress: Progress = silent,
     **terms: Any,
 ) -> Batch:
@@ -31,12 +33,24 @@ def draft_batch(
     # "All" takes in the chair's conflicts too. In a top N, they would show as a gap.
     takes_all = strategy in (None, Strategy.ALL) and top is None and percent is None and not picked
     chooser = Viewer.operator(viewer.venue) if takes_all else viewer
-    reviews = batches.choose_reviews(
-        chooser, strategy, top=top, percent=percent, picked=picked, enough=graders_per_review
-    ).review_ids
+    selection = batches.choose_reviews(
+        chooser,
+        strategy,
+        top=top,
+        percent=percent,
+        picked=picked,
+        enough=graders_per_review,
+        random_share=random_share,
+    )
+    terms = batches.terms_from(selection, strategy, fixed_graders) | terms
     options = {"spread": str(spread), "form": str(form), "pass_on": pass_on}
     batch = batches.create_batch(
-        viewer, rules.CHANNEL, reviews, options=options, graders_per_review=graders_per_review, **terms
+        viewer,
+        rules.CHANNEL,
+        selection.review_ids,
+        options=options,
+        graders_per_review=graders_per_review,
+        **terms,
     )
     allocate_tasks(batch, progress)
     return batch

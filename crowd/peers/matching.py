@@ -4,6 +4,7 @@ import random
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,14 @@ def match(needs: Sequence[Need], loads: Mapping[int, int], cap: int, rng: random
         if need.discreet:
             matching.draw(index)
     return matching.graders
+
+
+def most_graders(need: Need, loads: Mapping[int, int], cap: int) -> int:
+    """How many graders one need could get, if no other competed for them."""
+    people = loads if need.candidates is None else need.candidates
+    free = (person for person in people if loads.get(person, cap) < cap and person not in need.barred)
+    share = 2 if need.discreet else 1
+    return len(list(islice(free, share * need.wanted))) // share
 
 
 class _Matching:

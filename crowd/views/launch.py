@@ -10,6 +10,7 @@ from crowd.channels import CHANNELS, channel_class, channel_of
 from crowd.forms import BatchForm, amount_in
 from crowd.jobs import start_sync
 from crowd.models import Batch
+from crowd.plans import plan_of
 from crowd.views.common import outside_batch
 from crowd.visibility import sees_workers, visible_items
 from jobs.errors import UserError
@@ -53,6 +54,7 @@ def draft_page(request: HttpRequest, viewer: Viewer, batch: Batch) -> HttpRespon
     context = {
         "batch": batch,
         "channel": channel,
+        "plan": plan_of(viewer, batch),
         "page": page_of(request, items, 15),
         "sees_workers": sees_workers(viewer, batch),
         "statements": Batch.Statement.choices,

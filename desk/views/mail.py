@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
-from desk.mail import search_mail, visible_mail
+from desk.mail import SHOWN_STATES, search_mail, visible_mail
 from jobs.presence import lanes_without_a_worker
 from jobs.queue import Lane
 from venues import audit
@@ -16,15 +16,13 @@ from venues.outbox.queueing import try_again, withdraw
 from venues.outbox.sending import RECORDS_KEPT
 from venues.paging import page_of
 
-SHOWN = (Mail.State.FAILED, Mail.State.WAITING, Mail.State.SENT)
-
 
 @for_chairs
 def outbox(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method == "POST":
         _act(request, viewer)
         return redirect(request.get_full_path())
-    state = request.GET.get("state", "") if request.GET.get("state") in SHOWN else ""
+    state = request.GET.get("state", "") if request.GET.get("state") in SHOWN_STATES else ""
     page = page_of(request, search_mail(viewer, request.GET.get("q", "").strip(), state))
     if page:
         audit.record_identities_seen(viewer, "Opened the list of mail")
@@ -32,7 +30,7 @@ def outbox(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "page": page,
         "state": state,
-        "counts": [(each, counts.get(each, 0)) for each in SHOWN],
+        "counts": [(each, counts.get(each, 0)) for each in SHOWN_STATES],
         "any_unsent": Mail.State.FAILED in counts or Mail.State.WAITING in counts,
         "no_worker": Mail.State.WAITING in counts and Lane.QUICK in lanes_without_a_worker(),
         "warnings": mail_warnings(),

@@ -14,7 +14,7 @@ ROUTES_BY_ROW = {
     "batch": """crowd:batch crowd:publish crowd:discard crowd:control crowd:work crowd:queue crowd:ledger
         crowd:ledger-csv crowd:links crowd:owed api:batch api:batch-reviews api:quote api:publish
         api:batch-status api:control api:assignments api:batch-tasks api:payments api:cases api:links api:owed
-        api:paid crowd:edit""",
+        api:paid crowd:edit api:plan""",
     "bulk decision": "meeting:undo api:bulk-undo",
     "case": "api:resolve",
     "channel": "crowd:new",

@@ -17,6 +17,7 @@ from crowd.syncing import sync
 from grading.rubric import CRITERIA, QUOTED
 from grading.shown_review import show_review
 from grading.wording import rubric_for
+from inference.models.reading import ReviewReading
 from tests.support.factories import make_paper, make_review, make_venue
 from venues.access import Viewer
 
@@ -40,6 +41,21 @@ def publish(batch):
 
 def launch(channel, reviews=2, **terms):
     return settled(publish(draft(channel, reviews, **terms)))
+
+
+def with_concerns(venue, first=0.5):
+    """Stands in for the reader: the first review is the most doubtful, and each later one a little less."""
+    ReviewReading.objects.filter(review__venue=venue).delete()
+    for place, review in enumerate(venue.reviews.order_by("pk")):
+        ReviewReading.objects.create(review=review, text_read=review.text.digest, concern=first - place / 100)
+
+
+def launch_adaptive(channel, reviews, top, **terms):
+    """On the first `top` of a new venue's reviews."""
+    paper = make_paper(make_venue())
+    made = [make_review(paper) for _ in range(reviews)]
+    with_concerns(paper.venue, first=0.13)
+    return launch(channel, made[:top], venue=paper.venue, adaptive=True, **terms)
 
 
 def settled(batch):

@@ -2,7 +2,8 @@
 
 - what is promised and spent is within the budget;
 - once the batch has ended and its work is settled, nothing stays promised;
-- every open task has a person who can see it and has been told.
+- every open task has a person who can see it and has been told;
+- an adaptive batch keeps within its limit of grades, and nobody on a committee goes over their cap.
 """
 
 import os
@@ -16,7 +17,7 @@ import pytest
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from crowd import batches, controls, decisions, work
+from crowd import adaptive, batches, controls, decisions, work
 from crowd.channels import channel_of
 from crowd.channels.link import access_code
 from crowd.models import Task
@@ -25,7 +26,15 @@ from crowd.status import status_of
 from grading.grades import Answers, exclude_grade, usable_grades
 from grading.rubric import CRITERIA
 from jobs.errors import UserError
-from tests.crowd.support import LONG_REASON, filled_form, launch, operator, settled
+from tests.crowd.support import (
+    LONG_REASON,
+    filled_form,
+    launch,
+    launch_adaptive,
+    operator,
+    settled,
+    with_concerns,
+)
 from tests.support.factories import relate, store_text, viewer_of
 from tests.support.peers import client_at, held, make_committee, sync
 from venues.access import Viewer
@@ -56,6 +65,9 @@ class Walk:
             self.check()
             taken = self.batch.items.annotate(held=Count("tasks", filter=Q(tasks__holds_place=True)))
             assert all(item.taken == item.held <= item.wanted for item in taken), self.taken
+            if self.batch.adaptive:
+                assert all(item.wanted <= item.most <= self.batch.graders_per_review for item in taken)
+                assert adaptive.free_places(self.batch) >= 0, self.taken
         assert len(set(self.taken)) > len(self.steps) / 2, "Too few steps were possible to test much"
 
     def pick(self, rows):
@@ -266,7 +278,7 @@ class CommitteeWalk(Walk):
         return Member.objects.get(pk=self.pick(self.committee.reviewers).pk)
 
     def grade(self):
-        queue.submit(*self.someones_task(), Answers(dict.fromkeys(CRITERIA, 3)))
+        queue.submit(*self.someones_task(), Answers(dict.fromkeys(CRITERIA, self.pick([1, 3, 4, 4]))))
 
     def skip(self):
         queue.skip(*self.someones_task())
@@ -305,6 +317,8 @@ class CommitteeWalk(Walk):
         tasks = list(held(self.batch, state="open").select_related("grader__member"))
         self.open_since = {task.pk: self.open_since.get(task.pk, self.sent) for task in tasks}
         self.sent = len(self.mailbox)
+        loads = Counter(held(self.batch).values_list("grader", flat=True))
+        assert max(loads.values(), default=0) <= self.batch.reviews_per_person, self.taken
         if self.batch.state != "running":
             return
         members = {task.grader.member for task in tasks}
@@ -336,6 +350,31 @@ def test_a_prolific_study(market, seed, let_pass):
 def test_a_committee(mailoutbox, let_pass, seed):
     committee = make_committee(5)
     batch = committee.launch(spread=("co-reviewers", "committee")[seed % 2], graders_per_review=2)
+    walk = CommitteeWalk(committee, mailoutbox, batch, seed, let_pass)
+    walk.check()
+    walk.run(25)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_an_adaptive_paid_link(seed, let_pass):
+    walk = LinkWalk(launch_adaptive("link", 12, 5, reward=Decimal(2)), seed, let_pass)
+    walk.run(50)
+    walk.end()
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_an_adaptive_prolific_study(market, seed, let_pass):
+    walk = ProlificWalk(market, launch_adaptive("prolific", 12, 5, reviews_per_person=2), seed, let_pass)
+    walk.run(35)
+    walk.end()
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_an_adaptive_committee(mailoutbox, let_pass, seed):
+    committee = make_committee(5)
+    with_concerns(committee.venue)
+    spread = ("committee", "co-reviewers")[seed % 2]
+    batch = committee.launch(strategy="concern", top=6, spread=spread, reviews_per_person=4)
     walk = CommitteeWalk(committee, mailoutbox, batch, seed, let_pass)
     walk.check()
     walk.run(25)

@@ -9,6 +9,7 @@ from crowd.forms import gold_grades, qualifications
 from crowd.management.batch_arguments import TERMS, add_actions
 from crowd.models import Assignment, Batch
 from crowd.peers import passing_on
+from crowd.plans import plan_of
 from crowd.practice import local
 from crowd.status import status_of
 from jobs.commands import PeerlensCommand
@@ -51,9 +52,11 @@ class Command(PeerlensCommand):
         kind = channel_class(given["channel"])
         if kind.outside and not any(given[name] for name in ("top", "percent", "all", "reviews", "strategy")):
             raise UserError("Say which reviews to send out: --top N, --percent P, --reviews or --all.")
+        strategy = None if given["reviews"] else given["strategy"]
         selection = batches.choose_reviews(
             viewer,
-            None if given["reviews"] else given["strategy"],
+            strategy,
+            random_share=given["random_share"],
             top=given["top"],
             percent=given["percent"],
             enough=given["graders_per_review"] or 3,
@@ -67,6 +70,7 @@ class Command(PeerlensCommand):
             gold=gold_grades(given["gold"]),
             options=qualifications(given) | kind.options_from(given),
             **{name: given[name] for name in TERMS},
+            **batches.terms_from(selection, strategy, given["fixed_graders"]),
         )
         if selection.skipped:
             self.say(batches.passed_over(selection))
@@ -94,19 +98,20 @@ class Command(PeerlensCommand):
     def status(self, viewer: Viewer, batch: Batch) -> None:
         channel = channel_of(batch)
         self.say(f"Batch {batch.pk}, “{batch.name}” of {batch.venue.slug}, {channel.label}: {batch.state}")
+        about = channel.status_lines()  # first, since it gives a committee's draft its graders
         lines = (
             self.draft_lines(batch)
             if batch.state == Batch.State.DRAFT
             else self.progress_lines(viewer, batch)
         )
-        for line in [*channel.status_lines(), *lines]:
+        for line in [*about, *lines]:
             self.say(f"  {line}")
 
     def draft_lines(self, batch: Batch) -> list[str]:
         channel = channel_of(batch)
-        size = f"{batch.items.filter(gold=None).count()} reviews, {batch.graders_per_review} graders each"
+        plan = plan_of(Viewer.operator(batch.venue), batch).lines()
         if not channel.outside:
-            return [size, f"To publish: peerlens batch publish {batch.pk}"]
+            return [*plan, f"To publish: peerlens batch publish {batch.pk}"]
         quote = channel.quote()
         total, rewards, fees, budget, hourly = (
             ledger.format_amount(amount, quote.currency)
@@ -119,7 +124,7 @@ class Command(PeerlensCommand):
             )
         )
         return [
-            size,
+            *plan,
             f"Cost {total}: {rewards} for {quote.places} places and {fees} in fees, at {hourly} an hour",
             f"Hard budget {budget}, with replacements and bonuses",
             *(f"Warning: {warning}" for warning in quote.warnings),
@@ -127,6 +132,7 @@ class Command(PeerlensCommand):
                 f"Warning: {problem}"
                 for problem in batches.obstacles(Viewer.operator(batch.venue), batch, quote)
             ),
+            *["Other reviews of the venue can join, so the statement covers them too."] * batch.adaptive,
             "To publish, the chair must state that the reviews are public, or that their writers agreed:",
             f"  peerlens batch publish {batch.pk} --confirm-cost {quote.total} --statement public|agreed",
         ]
@@ -140,6 +146,7 @@ class Command(PeerlensCommand):
         lines = [
             f"{status.counted} of {status.wanted} grades on {status.reviews} reviews; "
             f"{status.under_way} under way, {status.left_out} left out",
+            status.verdicts,
             batch.rehearsed and "Simulated workers took part",
             batch.budget and f"Spent {spent} and promised {promised}, of {budget}",
             status.hourly_pay

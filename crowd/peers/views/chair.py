@@ -18,6 +18,7 @@ from crowd.peers import mail, passing_on, rules
 from crowd.peers.forms import LaunchForm
 from crowd.peers.jobs import start_draft
 from crowd.peers.progress import Stage, progress_of
+from crowd.plans import plan_of, verdicts_of
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -66,6 +67,7 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     stages = Counter(person.stage for person in figures.people)
     short = passing_on.short_of_graders(viewer, batch)
     listed = MOST_LISTED if request.GET.get("short") == "all" else FIRST_LISTED
+    plan = plan_of(viewer, batch) if batch.state == Batch.State.DRAFT else None
     context = {
         "batch": batch,
         "short": list(short.select_related("review__paper")[:listed]),
@@ -77,6 +79,9 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         "spread": rules.Spread(batch.options["spread"]),
         "form": rules.Form(batch.options["form"]),
         "figures": figures,
+        "plan": plan,
+        "coverage": plan.coverage if plan else figures.by_graders,
+        "verdicts": verdicts_of(viewer, batch),
         "stages": [(stage, stages[stage]) for stage in Stage],
         "show": show,
         "page": page_of(request, people, 25),

@@ -12,6 +12,7 @@ from crowd.channels import CHANNELS, channel_class, channel_of
 from crowd.channels.base import Quote
 from crowd.forms import QUALIFICATIONS, qualifications
 from crowd.models import Batch, Item
+from crowd.plans import Plan, plan_of
 from crowd.status import Status, status_of
 from crowd.visibility import visible_items
 from inference.selection import Strategy
@@ -31,7 +32,17 @@ class BatchSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Batch
-        fields = ["id", "channel", "practice", "state", *TERMS, "options", "statement", "rehearsed"]
+        fields = [
+            "id",
+            "channel",
+            "practice",
+            "state",
+            *TERMS,
+            "options",
+            "statement",
+            "rehearsed",
+            "adaptive",
+        ]
         fields += ["created_at", "published_at", "closes_at", "synced_at", "sync_error"]
 
     def get_practice(self, batch: Batch) -> bool:
@@ -43,10 +54,18 @@ class ReviewChoice(Input):
     top = serializers.IntegerField(min_value=1, max_value=500_000, required=False)
     percent = Number(min_value=0, max_value=100, required=False)
     picked = texts(required=False, help_text="Review ids, for the strategy `picked`.")
+    random_share = Number(
+        min_value=0, max_value=1, required=False, help_text="For `concern`: the part drawn at random (0.1)."
+    )
+    fixed_graders = serializers.BooleanField(
+        required=False,
+        help_text="For `concern`: give every review all its graders, even once its verdict is clear.",
+    )
 
 
 def pop_review_choice(terms: dict[str, Any]) -> dict[str, Any]:
-    return {name: terms.pop(name) for name in ("strategy", "top", "percent", "picked") if name in terms}
+    names = ("strategy", "top", "percent", "picked", "random_share", "fixed_graders")
+    return {name: terms.pop(name) for name in names if name in terms}
 
 
 class NewBatch(ReviewChoice, serializers.ModelSerializer):
@@ -64,7 +83,17 @@ class NewBatch(ReviewChoice, serializers.ModelSerializer):
 
     class Meta:
         model = Batch
-        fields = ["channel", "practice", "strategy", "top", "percent", "picked", "gold"]
+        fields = [
+            "channel",
+            "practice",
+            "strategy",
+            "top",
+            "percent",
+            "picked",
+            "random_share",
+            "fixed_graders",
+            "gold",
+        ]
         fields += [*TERMS, *QUALIFICATIONS]
         extra_kwargs = {"name": {"required": False}}
 
@@ -93,8 +122,10 @@ def draft_batch(viewer: Viewer, channel: str, **terms: Any) -> Batch:
     if "graders_per_review" in terms:
         selection["enough"] = terms["graders_per_review"]
     options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})
-    reviews = batches.choose_reviews(viewer, **selection).review_ids
-    return batches.create_batch(viewer, channel, reviews, options=options, **terms)
+    fixed = selection.pop("fixed_graders", False)
+    chosen = batches.choose_reviews(viewer, **selection)
+    terms |= batches.terms_from(chosen, selection.get("strategy"), fixed)
+    return batches.create_batch(viewer, channel, chosen.review_ids, options=options, **terms)
 
 
 @operation(CHAIRS, BatchSerializer)
@@ -122,7 +153,7 @@ class ItemSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Item
-        fields = ["review_id", "wanted", "taken", "closed", "gold"]
+        fields = ["review_id", "wanted", "taken", "closed", "gold", "most", "settled", "joined"]
 
 
 @operation(CHAIRS, ItemSerializer, paged=True)
@@ -130,6 +161,36 @@ def list_batch_reviews(viewer: Viewer, pk: int) -> QuerySet[Item]:
     """List a batch's reviews, the most needed first"""
     items = visible_items(viewer).filter(batch=get_batch.run(viewer, pk))
     return items.prefetch_related("review").order_by("position")
+
+
+class FindsSerializer(serializers.Serializer):
+    in_batch = serializers.FloatField()
+    at_random = serializers.FloatField(help_text="Among as many reviews, drawn at random.")
+    in_venue = serializers.FloatField()
+
+
+class PlanSerializer(serializers.Serializer):
+    adaptive = serializers.BooleanField()
+    reviews = serializers.IntegerField()
+    coverage = serializers.DictField(
+        child=serializers.IntegerField(),
+        help_text="Reviews by their number of graders; if adaptive, at most.",
+    )
+    people = serializers.IntegerField(help_text="For the first grades.")
+    first_grades = serializers.IntegerField()
+    first_minutes = serializers.IntegerField()
+    most_grades = serializers.IntegerField()
+    most_minutes = serializers.IntegerField()
+    finds = FindsSerializer(allow_null=True, help_text="The model's estimate of the numbers of poor reviews.")
+
+
+@operation(CHAIRS, PlanSerializer)
+def get_plan(viewer: Viewer, pk: int) -> Plan:
+    """Read what a draft asks of people, and what it should find
+
+    For a published batch, the first grades are those asked for so far.
+    """
+    return plan_of(viewer, get_batch.run(viewer, pk))
 
 
 class QuoteSerializer(serializers.Serializer):
@@ -167,6 +228,12 @@ def publish_batch(viewer: Viewer, pk: int, cost: Decimal, statement: str) -> Job
     return jobs.start_sync(viewer, batch, "Publishing")
 
 
+class VerdictsSerializer(serializers.Serializer):
+    settled = serializers.IntegerField(help_text="Reviews that need no more graders.")
+    joined = serializers.IntegerField(help_text="Reviews that came in on the places that were freed.")
+    grade_limit = serializers.IntegerField()
+
+
 class StatusSerializer(serializers.Serializer):
     reviews = serializers.IntegerField()
     wanted = serializers.IntegerField()
@@ -181,6 +248,7 @@ class StatusSerializer(serializers.Serializer):
     hourly_pay = money(allow_null=True)
     agreement = serializers.FloatField(allow_null=True, help_text="Krippendorff's alpha.")
     cases = serializers.IntegerField(help_text="How many mismatches wait for a person's decision.")
+    verdicts = VerdictsSerializer(allow_null=True, help_text="Only for an adaptive batch.")
     warnings = texts()
 
 
