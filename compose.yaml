@@ -12,6 +12,10 @@ x-peerlens: &peerlens
     # With no value here, these come from your shell or .env.
     EMAIL_URL:
     PEERLENS_FROM_EMAIL:
+    PEERLENS_MODEL_IS_OWN:
+    PEERLENS_MODEL_KEY:
+    PEERLENS_MODEL_NAME:
+    PEERLENS_MODEL_URL:
     PEERLENS_TIME_ZONE:
     PROLIFIC_TOKEN:
 

@@ -3,6 +3,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
@@ -18,7 +19,7 @@ from crowd.channels.base import Quote
 from crowd.models import Batch, Item
 from grading.rubric import BEST, WORST
 from inference.assessment.poor_share import record_random_sample
-from inference.selection import RANDOM_SHARE, Selection, Strategy, select_reviews
+from inference.selection import OUT, RANDOM_SHARE, Selection, Strategy, select_reviews
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -40,11 +41,18 @@ def choose_reviews(
     enough: int = 3,
     picked: Sequence[str] = (),
     random_share: float | None = None,
+    channel: str = "",
 ) -> Selection:
-    """Reviews in the strategy's order, less those that have `enough` grades or are out for grading."""
+    """Reviews in the strategy's order, less those that have `enough` grades or are out for grading.
+
+    If the `channel` is a machine, they are less only those that it has graded.
+    """
     usual = Strategy.ALL if top is None and percent is None else Strategy.ENTROPY
     strategy, out = strategy or (Strategy.PICKED if picked else usual), reviews_out(viewer.venue)
     share = RANDOM_SHARE if random_share is None else random_share
+    by_machine = bool(channel) and channel_class(channel).by_machine
+    if by_machine:
+        out, enough, share = channel_class(channel).reviews_done(viewer.venue), sys.maxsize, 0
     found = select_reviews(
         viewer,
         strategy,
@@ -55,6 +63,8 @@ def choose_reviews(
         picked=picked,
         random_share=share,
     )
+    if by_machine and OUT in found.skipped:
+        found.skipped["graded by this model"] = found.skipped.pop(OUT)
     if not found.review_ids:
         raise UserError(f"No review is left to grade. {passed_over(found)}".strip())
     return found
@@ -166,7 +176,7 @@ def _gold_reviews(viewer: Viewer, batch: Batch, gold: Mapping[str, float]) -> di
         if not WORST <= grade <= BEST:
             raise UserError(f"The gold grade of {review_id!r} must be from {WORST} to {BEST}.")
     if gold and not channel_class(batch.channel).outside:
-        raise UserError("Gold reviews test outsiders. A committee's batch has none.")
+        raise UserError("Gold reviews test outsiders. A committee's batch has none, and nor has a model's.")
     if gold and batch.reviews_per_person < 2 and batch.channel != "mturk":
         raise UserError("A gold review is one of each person's reviews, so give them at least two.")
     return {found[review_id]: grade for review_id, grade in gold.items()}
@@ -178,6 +188,8 @@ def budget_for(batch: Batch, quote: Quote) -> Decimal:
 
 def obstacles(viewer: Viewer, draft: Batch, quote: Quote) -> list[str]:
     """Why a draft cannot be published as it is."""
+    if channel_of(draft).by_machine:
+        return []
     outside, budget = channel_of(draft).outside, budget_for(draft, quote)
     cost, limit, balance = (
         ledger.format_amount(amount, quote.currency)
@@ -198,7 +210,8 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
     """Launch a draft. `cost` is the amount that the person saw and agreed to."""
     _require(batch, "published", State.DRAFT)
     channel = channel_of(batch)
-    if channel.outside and statement not in Batch.Statement.values:
+    needs_statement = channel.needs_statement
+    if needs_statement and statement not in Batch.Statement.values:
         raise UserError(
             "These reviews would leave the committee. A chair must first state that they are public, "
             "or that their writers agreed."
@@ -219,12 +232,14 @@ def publish(viewer: Viewer, batch: Batch, *, cost: Decimal = Decimal(0), stateme
         batch.state, batch.published_at = State.RUNNING, timezone.now()
         batch.closes_at = batch.published_at + timedelta(days=batch.days_open)
         batch.budget, batch.confirmed_cost, batch.currency = budget, quote.total, quote.currency
-        if channel.outside:
+        if needs_statement:
             batch.statement, batch.statement_by = statement, viewer.name
         _record_sample(batch)
         batch.save()
         channel.open()
-        terms = f" It costs {total}. {batch.get_statement_display()}" if channel.outside else ""
+        terms = (
+            f" It costs {total}." * channel.outside + f" {batch.get_statement_display()}" * needs_statement
+        )
         _log(viewer, batch, f"published on {channel.label}.{terms}")
 
 

@@ -43,7 +43,9 @@ def apply(
             batches.extend(viewer, batch, days or 0)
         case Control.BUDGET:
             if not channel_of(batch).outside:
-                raise UserError("A committee's batch has no budget.")
+                raise UserError(
+                    f"A {'model' if channel_of(batch).by_machine else 'committee'}'s batch has no budget."
+                )
             if budget is None:
                 raise UserError("Give the new budget.")
             batches.set_budget(viewer, batch, budget)

@@ -14,10 +14,11 @@ def items_out(venue: Venue) -> QuerySet[Item]:
     """The items that are out for grading.
 
     A rehearsal holds none back from real graders, and nor does a committee that has nobody to grade one.
+    A machine's batch is beside the people's, and shares any review with them.
     """
     states = (Batch.State.RUNNING, Batch.State.PAUSED)
     items = Item.objects.filter(batch__venue=venue, batch__state__in=states, batch__rehearsed=False)
-    return items.filter(wanted__gt=0).exclude(batch__channel="peers", taken=0)
+    return items.filter(wanted__gt=0).exclude(batch__channel="peers", taken=0).exclude(batch__channel="model")
 
 
 def lock_venue(venue: Venue) -> None:

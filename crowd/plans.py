@@ -63,6 +63,8 @@ class Plan:
 
     @property
     def effort_line(self) -> str:
+        if not self.people:
+            return "It asks nobody for anything."
         people = f"{self.people:,} {pluralize(self.people, 'person,people')}"
         first, most = (
             f"{grades:,} grade{pluralize(grades)} (about {grades * self.minutes_each:,} minutes)"
@@ -86,7 +88,7 @@ class Plan:
 
 def plan_of(viewer: Viewer, batch: Batch) -> Plan:
     hidden, items = Q(review__in=viewer.hidden_grade_review_ids), batch.items.filter(gold=None)
-    coverage, first = Counter[int](), 0
+    channel, coverage, first = channel_of(batch), Counter[int](), 0
     for (wanted, most), count in tally(items, "wanted", "most", less=hidden).items():
         coverage[most if batch.adaptive else wanted] += count
         first += wanted * count
@@ -95,8 +97,8 @@ def plan_of(viewer: Viewer, batch: Batch) -> Plan:
         dict(sorted(coverage.items(), reverse=True)),
         first,
         visible_limit(viewer, batch) if batch.adaptive else first,
-        channel_of(batch).people_for(viewer, first),
-        batch.minutes,
+        channel.people_for(viewer, first),
+        0 if channel.by_machine else batch.minutes,
         _finds(viewer, batch),
     )
 

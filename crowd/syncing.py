@@ -75,4 +75,4 @@ def overtaken() -> QuerySet[Batch]:
     )
     imported = Q(venue__changed_at__gt=F("synced_at")) | Q(venue__texts_changed_at__gt=F("synced_at"))
     ended = Batch.objects.filter(state__in=(Batch.State.DONE, Batch.State.STOPPED), restored=False)
-    return ended.exclude(channel="peers").filter(imported | Exists(regraded))
+    return ended.exclude(channel__in=("peers", "model")).filter(imported | Exists(regraded))

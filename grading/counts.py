@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
-from grading.grades import USABLE, usable_grades, visible_to
+from grading.grades import STANDING, usable_grades, visible_to
 from grading.models import Grade, Grader
 from venues.access import Viewer
 
@@ -26,5 +26,5 @@ def visible_graders(viewer: Viewer) -> QuerySet[Grader]:
 
 
 def count_grades_of(viewer: Viewer, graders: Iterable[Grader]) -> dict[int, int]:
-    """`countable_grades` for a page of the venue's graders, without a scan of the venue."""
-    return count_by(Grade.objects.filter(USABLE, visible_to(viewer), grader__in=list(graders)), "grader_id")
+    """For a page of the venue's graders, machines included, without a scan of the venue."""
+    return count_by(Grade.objects.filter(STANDING, visible_to(viewer), grader__in=list(graders)), "grader_id")

@@ -16,7 +16,9 @@ from venues.access import Viewer
 from venues.models import Review, Venue
 
 FAILED_ATTENTION = "Failed the attention check"
-USABLE = Q(current=True, withdrawn=False, excluded_reason="", review__removed=False, text=F("review__text"))
+BY_MACHINE = "A machine's grade, which informs only the concern"
+STANDING = Q(current=True, withdrawn=False, excluded_reason="", review__removed=False, text=F("review__text"))
+USABLE = STANDING & Q(by_machine=False)
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def record_grade(
         venue_id=review.venue_id,
         review=review,
         grader=grader,
+        by_machine=grader.is_machine,
         text_id=text_id or review.text_id,
         version=earlier.version + 1 if earlier else 1,
         overall=overall(answers.ratings),
@@ -97,8 +100,12 @@ def withdraw_grade(grade: Grade) -> None:
 
 
 def usable_grades(venue: Venue) -> QuerySet[Grade]:
-    """The grades that the models learn from."""
+    """The grades that the models learn from, which are people's."""
     return Grade.objects.filter(USABLE, venue=venue)
+
+
+def machine_grades(venue: Venue) -> QuerySet[Grade]:
+    return Grade.objects.filter(STANDING, venue=venue, by_machine=True)
 
 
 def visible_grades(viewer: Viewer) -> QuerySet[Grade]:
@@ -118,6 +125,7 @@ def with_unused_because(grades: QuerySet[Grade]) -> QuerySet[Any]:
             When(withdrawn=True, then=Value("Withdrawn by its grader")),
             When(~Q(excluded_reason=""), then="excluded_reason"),
             When(review__removed=True, then=Value("The review was removed")),
+            When(text=F("review__text"), by_machine=True, then=Value(BY_MACHINE)),
             When(text=F("review__text"), then=Value("")),
             default=Value("Stale: the review was edited since"),
         )

@@ -4,6 +4,8 @@ from django.utils import timezone
 from grading.rubric import CRITERIA
 from venues.models import Member, Review, Text, Venue
 
+MACHINE_SOURCE = "model"
+
 
 class Grader(models.Model):
     venue = models.ForeignKey(Venue, models.CASCADE, related_name="graders")
@@ -13,6 +15,10 @@ class Grader(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["venue", "external_id"], name="one_grader_per_id")]
+
+    @property
+    def is_machine(self) -> bool:
+        return self.source == MACHINE_SOURCE
 
 
 class Grade(models.Model):
@@ -24,6 +30,8 @@ class Grade(models.Model):
     text = models.ForeignKey(Text, models.RESTRICT, related_name="+", help_text="The text that was graded.")
     version = models.PositiveIntegerField(default=1)
     current = models.BooleanField(default=True)
+    # The grader's kind again, so that people's grades are found without a join.
+    by_machine = models.BooleanField(default=False)
 
     overall = models.FloatField()
     # Empty where an imported grade has only its overall value.

@@ -31,6 +31,11 @@ MTURK_ENDPOINT = env.str("PEERLENS_MTURK_ENDPOINT", default="")
 PROLIFIC_ENDPOINT = env.str("PEERLENS_PROLIFIC_ENDPOINT", default="https://api.prolific.com")
 PROLIFIC_PROJECT = env.str("PEERLENS_PROLIFIC_PROJECT", default="")
 MARKETPLACE_TIMEOUT = env.float("PEERLENS_MARKETPLACE_TIMEOUT", default=20)
+MODEL_URL = env.str("PEERLENS_MODEL_URL", default="")
+MODEL_NAME = env.str("PEERLENS_MODEL_NAME", default="")
+MODEL_IS_OWN = env.bool("PEERLENS_MODEL_IS_OWN", default=None)  # None: only on loopback
+MODEL_TIMEOUT = env.float("PEERLENS_MODEL_TIMEOUT", default=300)
+MODEL_MAX_TOKENS = env.int("PEERLENS_MODEL_MAX_TOKENS", default=1000)
 
 # --- The reader. With `none`, it never downloads its encoder.
 
@@ -68,6 +73,7 @@ JOB_MODULES = [
     "desk.editions",
     "desk.refreshing",
     "crowd.jobs",
+    "crowd.model_grader.running",
     "crowd.peers.jobs",
     "inference.assessment.jobs",
     "desk.area_chairs.jobs",

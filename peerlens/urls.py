@@ -6,6 +6,7 @@ from inference.ranking import urls as ranking
 
 # Apps whose pages all belong to one venue. The others also have pages outside any venue.
 venue_pages = [
+    path("", include("crowd.model_grader.urls")),
     path("", include("crowd.peers.urls")),
     path("", include("desk.advice.urls")),
     path("", include("desk.attention.urls")),

@@ -10,6 +10,7 @@ CHANNELS = {
     "prolific": "crowd.channels.prolific.Prolific",
     "link": "crowd.channels.link.OpenLink",
     "mturk": "crowd.channels.mturk.MTurk",
+    "model": "crowd.model_grader.channel.ModelGrader",
 }
 
 

@@ -16,6 +16,7 @@ from crowd.models import Assignment, Batch, Task
 from jobs.errors import UserError
 from jobs.progress import Progress
 from venues.access import Viewer
+from venues.models import Venue
 
 # Time allowed for a review, as a multiple of the time expected.
 TIME_ALLOWED_FACTOR = 5
@@ -44,6 +45,8 @@ class Channel(ABC):
     summary: str
     # Whether graders are outside the committee, so that the chair's statement and their consent are needed.
     outside = True
+    # Whether its grader is a machine, whose work neither replaces people's nor waits for it.
+    by_machine = False
     # Whether it runs on a marketplace, real or practice.
     has_marketplace = False
     # Whether a person earns the same however few reviews there turn out to be.
@@ -70,6 +73,16 @@ class Channel(ABC):
     def can_go_live(cls) -> bool:
         """Whether a real marketplace is set up. If so, new batches go there unless told otherwise."""
         return False
+
+    @classmethod
+    def reviews_done(cls, venue: Venue) -> set[int]:
+        """For a machine: the reviews that it has graded as they stand."""
+        return set()
+
+    @property
+    def needs_statement(self) -> bool:
+        """Whether the reviews leave the committee."""
+        return self.outside
 
     def prepare(self, practice: bool) -> None:  # noqa: B027
         """Fill in and check the terms of a batch that is about to be saved as a draft."""

@@ -120,6 +120,9 @@ class Item(models.Model):
     most = models.PositiveSmallIntegerField(default=0, help_text="How far `wanted` may rise.")
     settled = models.BooleanField(default=False, help_text="It has given back the places beyond `wanted`.")
     joined = models.BooleanField(default=False, help_text="It came in on places that others freed.")
+    # These two are for a model's batch.
+    failures = models.PositiveSmallIntegerField(default=0, help_text="Rounds that gave no usable answer.")
+    problem = models.TextField(blank=True, help_text="Why the last one gave none.")
     gold = models.FloatField(null=True, blank=True, help_text="A known grade, which tests the graders.")
 
     class Meta:

@@ -1,6 +1,6 @@
 """The part of an assessment that joins the reader with the graders, and learns the venue's standards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ from scipy import sparse
 
 from inference.assessment.concern_inputs import load_complaints, load_features, load_opinion, load_verdicts
 from inference.assessment.inputs import FitInputs
-from inference.assessment.loading import LoadedVenue
+from inference.assessment.loading import LoadedVenue, load_grades
+from inference.assessment.machine_grades import Machines, stored_form
 from inference.concern.evidence import Evidence, GradeLevels, Tally, posterior
 from inference.concern.faults import Opinion
 from inference.concern.learning import MIN_REVIEWS, Examples, Learned, learn_standards
+from inference.concern.machines import judge_machines
 from inference.concern.standards import Standards
 from inference.pgpr.agreement import measure_agreement
 from inference.pgpr.data import Floats, Ints
@@ -55,10 +57,13 @@ class Concerns:
     learned: Learned
     examples: int
     prior: Floats  # By the venue's standards and the chairs' verdicts, before the review's own grades.
+    log_ratio: Floats  # The evidence of its grades, the machines' included.
+    machines: Machines | None = None
+    machine_agreement: dict[str, Any] = field(default_factory=dict)
 
     @property
     def concern(self) -> Floats:
-        return posterior(self.prior, self.judged.evidence.log_ratio)
+        return posterior(self.prior, self.log_ratio)
 
     def summary(self) -> dict[str, Any]:
         standards = self.learned.standards
@@ -69,6 +74,7 @@ class Concerns:
             "gain": self.learned.gain,
             "learned_from": standards.reviews,
             "marked_down": standards.in_words(),
+            "machines": self.machine_agreement,
         }
 
 
@@ -96,7 +102,30 @@ def fit_concerns(inputs: FitInputs, traits: GraderTraits, progress: Progress = s
     if learned.held_out is not None:  # Or a review's grades would count twice: in its prior, and after it.
         rows = chosen[0][1]
         prior[rows] = learned.held_out[: len(rows)]
-    return Concerns(own, learned, MOST_EXAMPLES - room, posterior(prior, own.verdicts))
+    found = Concerns(
+        own, learned, MOST_EXAMPLES - room, posterior(prior, own.verdicts), own.evidence.log_ratio
+    )
+    return _with_machines(found, traits, seed)
+
+
+def _with_machines(found: Concerns, traits: GraderTraits, seed: int) -> Concerns:
+    """They come in last, so that they teach nothing about the venue's standards or its graders."""
+    judged, loaded = found.judged, found.judged.loaded
+    grades, grader_ids = load_grades(loaded.venue, loaded.review_ids, by_machine=True)
+    if not len(grades):
+        return found
+    people = loaded.edition.grades
+    theirs, agreements = judge_machines(people, traits, grades, len(loaded.edition), seed)
+    machines, graders = (
+        Machines(grades, grader_ids, theirs),
+        loaded.venue.graders.in_bulk(grader_ids.tolist()),
+    )
+    return replace(
+        found,
+        log_ratio=machines.log_ratio(people, traits, judged.levels, judged.opinion, found.log_ratio),
+        machines=machines,
+        machine_agreement=stored_form([graders[pk].external_id for pk in grader_ids.tolist()], agreements),
+    )
 
 
 def _examples(chosen: list[tuple[Judged, Ints, Floats]]) -> Examples:

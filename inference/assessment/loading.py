@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import Case, F, Q, TextField, Value, When
 
-from grading.grades import usable_grades
+from grading.grades import machine_grades, usable_grades
 from grading.rubric import CRITERIA, overall
 from inference.pgpr.data import Edition, Floats, Gold, Grades, Ints
 from inference.pgpr.provenance import PaperHashes, paper_hashes
@@ -85,9 +85,11 @@ def load_venue(venue: Venue) -> LoadedVenue:
     return LoadedVenue(venue, edition, review_ids, [row.digest for row in rows], grader_ids, marks)
 
 
-def load_grades(venue: Venue, review_ids: Ints) -> tuple[Grades, Ints]:
-    """The usable grades of these reviews, and the key of each grader."""
-    found = usable_grades(venue).values_list("review_id", "grader_id", "overall", *CRITERIA)
+def load_grades(venue: Venue, review_ids: Ints, *, by_machine: bool = False) -> tuple[Grades, Ints]:
+    """The usable grades of these reviews, or else the machines', and the key of each grader."""
+    found = (machine_grades if by_machine else usable_grades)(venue).values_list(
+        "review_id", "grader_id", "overall", *CRITERIA
+    )
     if len(review_ids) <= CHUNK_SIZE:
         found = found.filter(review_id__in=review_ids.tolist())
     blocks = [np.array(block, np.float64) for block in chunks(found.iterator())]

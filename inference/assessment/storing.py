@@ -15,7 +15,7 @@ from inference.assessment.loading import LoadedVenue
 from inference.concern.faults import SUREST_CONCERN
 from inference.models.assessment import GraderAssessment, ReviewAssessment
 from inference.models.runs import STORING, Run
-from inference.pgpr.data import Floats, Mask
+from inference.pgpr.data import Floats, Ints, Mask
 from inference.pgpr.explain import Explanation
 from inference.pgpr.model import Conformity, entropy
 from inference.pgpr.quality import GraderTraits, Quality, ReviewQuality
@@ -65,14 +65,16 @@ def store(run: Run, loaded: LoadedVenue, results: Results) -> None:
                     ReviewAssessment, ["run", *columns], ([run.pk, *row] for row in part), adapt=False
                 )
                 if last:
-                    _store_graders(run, loaded, results.quality.graders)
+                    GraderAssessment.objects.filter(run__venue_id=run.venue_id).delete()
+                    _store_graders(run, loaded.grader_ids, results.quality.graders)
+                    if machines := results.concerns and results.concerns.machines:
+                        _store_graders(run, machines.grader_ids, machines.traits)
             time.sleep(0 if last else SQLITE_PAUSE)
 
 
-def _store_graders(run: Run, loaded: LoadedVenue, traits: GraderTraits) -> None:
-    columns = {"grader": loaded.grader_ids, **vars(traits)}
+def _store_graders(run: Run, grader_ids: Ints, traits: GraderTraits) -> None:
+    columns = {"grader": grader_ids, **vars(traits)}
     rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    GraderAssessment.objects.filter(run__venue_id=run.venue_id).delete()
     insert_rows(GraderAssessment, ["run", *columns], ([run.pk, *row] for row in rows))
 
 

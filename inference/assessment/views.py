@@ -7,9 +7,10 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from grading.counts import count_grades_of, visible_graders
-from grading.models import Grader
+from grading.models import MACHINE_SOURCE, Grader
 from inference.assessment import jobs, selectors
 from inference.assessment.forms import AssessForm
+from inference.assessment.machine_grades import machine_report
 from inference.assessment.plots import Axis
 from inference.assessment.reader_agreement import reader_agreement
 from inference.models.runs import Run
@@ -68,6 +69,8 @@ def graders(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     }
     if run := latest_run(viewer.venue, Run.Kind.ASSESSMENT):
         context |= _about(run)
+    machines = listed.filter(source=MACHINE_SOURCE)
+    context["machines"] = [{"id": each.external_id, "report": machine_report(each, run)} for each in machines]
     return render(request, "assessment/graders.html", context)
 
 
@@ -113,6 +116,7 @@ def _grader_row(grader: Grader, n_grades: int, reliability_axis: Axis) -> dict[s
         return axis.interval(value, value - Z_90 * sd, value + Z_90 * sd, 0)
 
     row: dict[str, Any] = {"id": grader.external_id, "source": grader.source, "n_grades": n_grades}
+    row["is_machine"] = grader.is_machine
     if found := getattr(grader, "assessment", None):
         row["found"] = found
         row["bias"] = plot(BIAS_AXIS, found.bias, found.bias_sd)

@@ -5,6 +5,7 @@ from decimal import Decimal
 from unittest.mock import patch
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import override_settings
 from django.urls import resolve
 from django.utils import timezone
 
@@ -298,6 +299,10 @@ class World:
         syncing.sync(self.prolific)
 
         self.add("batch", self.mturk, self.prolific, self.open_link, to_the_conflict, self.draft, self.peers)
+        with override_settings(MODEL_URL="http://127.0.0.1/v1", MODEL_NAME=MARKUP):  # it is never called
+            by_model = crowd.publish(crowd.draft("model", hidden + shown, venue=self.venue, name=MARKUP))
+        by_model.items.update(problem=MARKUP)
+        self.add("model batch", by_model)
         self.rows["link"] = [
             {"pk": b.pk, "number": b.links.get().pk} for b in (self.open_link, to_the_conflict)
         ]

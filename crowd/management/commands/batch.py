@@ -7,6 +7,7 @@ from crowd.channels.link import OpenLink
 from crowd.controls import Control
 from crowd.forms import gold_grades, qualifications
 from crowd.management.batch_arguments import TERMS, add_actions
+from crowd.model_grader.running import grade_batch
 from crowd.models import Assignment, Batch
 from crowd.peers import passing_on
 from crowd.plans import plan_of
@@ -18,6 +19,10 @@ from venues.access import Viewer
 from venues.outbox.sending import send_due_mail
 from venues.services import get_venue
 from venues.tables import Table
+
+STATEMENT_NEEDED = (
+    "To publish, the chair must state that the reviews are public, or that their writers agreed:"
+)
 
 
 class Command(PeerlensCommand):
@@ -50,12 +55,15 @@ class Command(PeerlensCommand):
     def create(self, viewer: Viewer) -> None:
         given = self.options
         kind = channel_class(given["channel"])
-        if kind.outside and not any(given[name] for name in ("top", "percent", "all", "reviews", "strategy")):
+        if (kind.outside or kind.by_machine) and not any(
+            given[name] for name in ("top", "percent", "all", "reviews", "strategy")
+        ):
             raise UserError("Say which reviews to send out: --top N, --percent P, --reviews or --all.")
         strategy = None if given["reviews"] else given["strategy"]
         selection = batches.choose_reviews(
             viewer,
             strategy,
+            channel=given["channel"],
             random_share=given["random_share"],
             top=given["top"],
             percent=given["percent"],
@@ -85,8 +93,11 @@ class Command(PeerlensCommand):
     def sync(self, viewer: Viewer, batch: Batch) -> None:
         with self.progress() as progress:
             report = syncing.sync(batch, progress)
-            if not channel_of(batch).outside:
-                send_due_mail(progress)  # there may be no worker to do it
+            # There may be no worker to do either of these.
+            if channel_of(batch).by_machine:
+                report = grade_batch(batch, progress)
+            elif not channel_of(batch).outside:
+                send_due_mail(progress)
         if report.collected:
             self.say(str(report))
         self.status(viewer, batch)
@@ -111,7 +122,13 @@ class Command(PeerlensCommand):
         channel = channel_of(batch)
         plan = plan_of(Viewer.operator(batch.venue), batch).lines()
         if not channel.outside:
-            return [*plan, f"To publish: peerlens batch publish {batch.pk}"]
+            publish = f"peerlens batch publish {batch.pk}"
+            try:
+                if channel.needs_statement:
+                    return [*plan, STATEMENT_NEEDED, f"  {publish} --statement public|agreed"]
+            except UserError as error:
+                return [*plan, f"Warning: {error}"]
+            return [*plan, f"To publish: {publish}"]
         quote = channel.quote()
         total, rewards, fees, budget, hourly = (
             ledger.format_amount(amount, quote.currency)
@@ -133,7 +150,7 @@ class Command(PeerlensCommand):
                 for problem in batches.obstacles(Viewer.operator(batch.venue), batch, quote)
             ),
             *["Other reviews of the venue can join, so the statement covers them too."] * batch.adaptive,
-            "To publish, the chair must state that the reviews are public, or that their writers agreed:",
+            STATEMENT_NEEDED,
             f"  peerlens batch publish {batch.pk} --confirm-cost {quote.total} --statement public|agreed",
         ]
 

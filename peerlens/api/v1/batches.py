@@ -29,6 +29,7 @@ TERMS += ["budget", "contact", "consent_text", "doubtful", "exclude_marked", "st
 class BatchSerializer(serializers.ModelSerializer):
     practice = serializers.SerializerMethodField(help_text="On the practice marketplace, with play money.")
     options = serializers.DictField(help_text="The terms that only its channel has.")
+    contact = serializers.CharField(help_text="The address that outsiders see. Empty on other channels.")
 
     class Meta:
         model = Batch
@@ -71,7 +72,7 @@ def pop_review_choice(terms: dict[str, Any]) -> dict[str, Any]:
 class NewBatch(ReviewChoice, serializers.ModelSerializer):
     """No field names an endpoint or holds a credential: only the site's operator sets those."""
 
-    channel = serializers.ChoiceField([name for name in CHANNELS if channel_class(name).outside])
+    channel = serializers.ChoiceField([name for name in CHANNELS if name != "peers"])
     practice = serializers.BooleanField(default=True, help_text="False spends real money.")
     gold = Mapped(child=Number(), required=False, help_text="Known grades by review id, to test graders.")
     stop_at_sd = Number(min_value=0.05, max_value=1, required=False)
@@ -111,7 +112,7 @@ def list_batches(viewer: Viewer, **filters: str) -> QuerySet[Batch]:
 
 @operation(CHAIRS, BatchSerializer, takes=NewBatch, status=201)
 def draft_batch(viewer: Viewer, channel: str, **terms: Any) -> Batch:
-    """Draft a batch for graders outside the committee
+    """Draft a batch for graders outside the committee, or for the site's language model
 
     Nothing is sent or spent until you publish it. With neither `top` nor `percent`, it takes all reviews.
     """
@@ -123,7 +124,7 @@ def draft_batch(viewer: Viewer, channel: str, **terms: Any) -> Batch:
         selection["enough"] = terms["graders_per_review"]
     options = qualifications({name: terms.pop(name, None) for name in QUALIFICATIONS})
     fixed = selection.pop("fixed_graders", False)
-    chosen = batches.choose_reviews(viewer, **selection)
+    chosen = batches.choose_reviews(viewer, channel=channel, **selection)
     terms |= batches.terms_from(chosen, selection.get("strategy"), fixed)
     return batches.create_batch(viewer, channel, chosen.review_ids, options=options, **terms)
 
@@ -153,7 +154,7 @@ class ItemSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Item
-        fields = ["review_id", "wanted", "taken", "closed", "gold", "most", "settled", "joined"]
+        fields = ["review_id", "wanted", "taken", "closed", "gold", "most", "settled", "joined", "problem"]
 
 
 @operation(CHAIRS, ItemSerializer, paged=True)
@@ -221,7 +222,7 @@ class Publication(Input):
 def publish_batch(viewer: Viewer, pk: int, cost: Decimal, statement: str) -> Job:
     """Publish a draft
 
-    The job puts it on the marketplace, or mails the committee.
+    The job puts it on the marketplace, or mails the committee. A model grades in the background.
     """
     batch = get_batch.run(viewer, pk)
     batches.publish(viewer, batch, cost=cost, statement=statement)

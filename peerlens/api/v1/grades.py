@@ -1,15 +1,20 @@
 from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from desk.exports.grade_tables import GRADER_FIGURES
 from grading.counts import count_grades_of, visible_graders
 from grading.grades import set_exclusion, visible_grades, with_unused_because
 from grading.models import Grade, Grader
+from inference.assessment.machine_grades import machine_report
+from inference.concern.machines import Trust
 from inference.models.assessment import GraderAssessment
 from inference.models.runs import Run
+from inference.runs import latest_run
 from peerlens.api.bodies import page_of
 from peerlens.api.fields import Input, optional_text
 from peerlens.api.operations import AREA_CHAIRS, CHAIRS, operation
@@ -34,7 +39,7 @@ class GradeSerializer(AnswersSerializer):
 
     class Meta(AnswersSerializer.Meta):
         fields = ["id", "review_id", "grader_id", *AnswersSerializer.Meta.fields]
-        fields += ["excluded_reason", "unused_because"]
+        fields += ["excluded_reason", "unused_because", "by_machine"]
 
 
 class GradeQuery(Input):
@@ -76,14 +81,30 @@ class GraderFiguresSerializer(serializers.ModelSerializer):
         fields = GRADER_FIGURES
 
 
+class MachineSerializer(serializers.Serializer):
+    trust = serializers.ChoiceField([trust.value for trust in Trust])
+    advice = serializers.CharField()
+    shared = serializers.IntegerField(help_text="The reviews that people have graded too.")
+    correlation = serializers.FloatField(allow_null=True, help_text="With people's grades.")
+    low = serializers.FloatField(allow_null=True, help_text="With `high`, its 90% interval.")
+    high = serializers.FloatField(allow_null=True)
+
+
 class GraderSerializer(serializers.ModelSerializer):
     grader_id = serializers.CharField(source="external_id")
     n_grades = serializers.SerializerMethodField()
     figures = GraderFiguresSerializer(source="assessment", allow_null=True)
+    machine = serializers.SerializerMethodField(help_text="Null for a person.")
 
     class Meta:
         model = Grader
-        fields = ["grader_id", "source", "n_grades", "figures"]
+        fields = ["grader_id", "source", "n_grades", "figures", "machine"]
+
+    @extend_schema_field(MachineSerializer(allow_null=True))
+    def get_machine(self, grader: Grader) -> dict[str, Any] | None:
+        run = latest_run(self.context["viewer"].venue, Run.Kind.ASSESSMENT) if grader.is_machine else None
+        report = machine_report(grader, run)
+        return MachineSerializer(report).data if report else None
 
     @cached_property
     def counts(self) -> dict[int, int]:
