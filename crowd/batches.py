@@ -19,8 +19,10 @@ from crowd.channels.base import Quote
 from crowd.models import Batch, Item
 from grading.rubric import BEST, WORST
 from inference.assessment.poor_share import record_random_sample
+from inference.reading.selectors import current_readings
 from inference.selection import OUT, RANDOM_SHARE, Selection, Strategy, select_reviews
 from jobs.errors import UserError
+from jobs.progress import Progress, silent
 from venues import audit
 from venues.access import Viewer
 from venues.bulk import chunks
@@ -30,6 +32,14 @@ State = Batch.State
 
 # A budget that is not given leaves this much room for replacements and bonuses.
 HEADROOM = Decimal("1.25")
+
+
+def read_first(venue: Venue, strategy: str | None, progress: Progress = silent) -> None:
+    """`concern` starts from the reader's opinion. Reading takes long, so this is for jobs and commands."""
+    if strategy == Strategy.CONCERN and not current_readings().filter(review__venue=venue).exists():
+        from inference.reading.services import read_venue
+
+        read_venue(venue, progress=progress)
 
 
 def choose_reviews(

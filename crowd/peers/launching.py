@@ -29,6 +29,7 @@ def draft_batch(
     **terms: Any,
 ) -> Batch:
     """A draft with its tasks, which nobody sees until it is published. `terms` are fields of Batch."""
+    batches.read_first(viewer.venue, strategy, progress)
     progress("Choosing reviews")
     # "All" takes in the chair's conflicts too. In a top N, they would show as a gap.
     takes_all = strategy in (None, Strategy.ALL) and top is None and percent is None and not picked

@@ -138,7 +138,8 @@ def test_the_plan_gives_true_coverage_and_the_command_keeps_fixed_graders_unless
     assert (batch.items.get(review=lone).taken, batch.grade_limit) == (1, 39)
 
 
-def test_the_browser_defaults_to_concern_and_the_random_tenth_is_recorded_at_the_launch(committee):
+def test_the_browser_defaults_to_concern_and_the_random_tenth_is_recorded_at_the_launch():
+    committee = make_committee()  # not read yet, which the draft's job sees to
     client, url = client_of(committee.chair), committee.url("launch")
     form = client.get(url).context["form"]
     terms = {field.name: field.value() for field in form if field.value()}

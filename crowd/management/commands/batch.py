@@ -60,6 +60,8 @@ class Command(PeerlensCommand):
         ):
             raise UserError("Say which reviews to send out: --top N, --percent P, --reviews or --all.")
         strategy = None if given["reviews"] else given["strategy"]
+        with self.progress() as progress:
+            batches.read_first(viewer.venue, strategy, progress)
         selection = batches.choose_reviews(
             viewer,
             strategy,

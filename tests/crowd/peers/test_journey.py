@@ -1,5 +1,7 @@
 """A reviewer's whole journey in a browser, from the mail to the feedback."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,7 +46,7 @@ def test_on_a_phone(committee, new_page, mailoutbox):
     expect(page.get_by_label("Passage for fairness")).to_have_value("Section 3 lacks a baseline.")
     expect(page.get_by_text("Draft saved")).to_be_visible()
     page.get_by_role("link", name="Your queue").tap()
-    page.get_by_role("link", name="Draft").tap()
+    page.get_by_role("link", name=re.compile("Draft$")).tap()
     page.get_by_role("button", name="Send grade").tap()
     expect(page.get_by_text("Not sent yet")).to_be_visible()
     assert_accessible(page)
@@ -139,6 +141,7 @@ def test_a_chair_launches_reminds_closes_and_releases(committee, new_page, mailo
     open_link(page, make_link(account_for(committee.chair.email), f"/v/{committee.venue.slug}/batches/"))
     page.get_by_role("link", name="Committee").click()
     page.get_by_label("The whole committee").check()
+    page.get_by_label("Reviews", exact=True).select_option("all")
     assert_accessible(page)
     page.get_by_role("button", name="See the plan").click()
     expect_heading(page, "Choosing graders")
