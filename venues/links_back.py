@@ -21,9 +21,10 @@ def paper_link(venue: Venue, paper: Paper) -> str:
     return ""
 
 
-def review_link(venue: Venue, review: Review) -> str:
-    if not (paper := paper_link(venue, review.paper)):
+def review_link(venue: Venue, review: Review, paper: Paper | None = None) -> str:
+    """Giving its paper spares a query."""
+    if not (page := paper_link(venue, paper or review.paper)):
         return ""
     if venue.source_system == "hotcrp":
-        return f"{paper}#r{quote(review.external_id, safe='')}"
-    return f"{paper}&{urlencode({'noteId': review.external_id})}"
+        return f"{page}#r{quote(review.external_id, safe='')}"
+    return f"{page}&{urlencode({'noteId': review.external_id})}"

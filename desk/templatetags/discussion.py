@@ -11,8 +11,9 @@ from django.utils.safestring import SafeString
 
 from venues import differences, links_back
 from venues.discussion import abstract_of, readers_in_words, threads_of
-from venues.history import history_of
+from venues.history import ReviewHistory, histories_on
 from venues.models import Paper, Review, Venue
+from venues.parsers.concerns import HOTCRP_RATINGS
 
 register = template.Library()
 register.filter(readers_in_words)
@@ -38,32 +39,44 @@ def discussion(context: template.Context, paper: Paper, review: Review | None = 
     return {"venue": context["venue"], "threads": threads, "whole": review is None}
 
 
+@register.simple_tag(takes_context=True)
+def review_histories(context: template.Context, paper: Paper) -> dict[int, ReviewHistory]:
+    """For `review_history`, so that a page of several reviews asks once."""
+    return histories_on(context["viewer"], paper)
+
+
 @register.inclusion_tag("discussion/history.html", takes_context=True)
-def review_history(context: template.Context, review: Review) -> dict[str, Any]:
-    return {"venue": context["venue"], "review": review, "history": history_of(context["viewer"], review)}
+def review_history(
+    context: template.Context, review: Review, histories: dict[int, ReviewHistory]
+) -> dict[str, Any]:
+    return {"venue": context["venue"], "review": review, "history": histories.get(review.pk)}
 
 
 @register.simple_tag(takes_context=True)
-def link_back(context: template.Context, subject: Paper | Review, css: str = "") -> str:
+def ratings_in_words(context: template.Context, review: Review) -> str:
+    return ", ".join(HOTCRP_RATINGS.get(label, label) for label in context["viewer"].ratings_of(review))
+
+
+@register.simple_tag(takes_context=True)
+def link_back(context: template.Context, paper: Paper, review: Review | None = None, css: str = "") -> str:
     venue = context["venue"]
-    is_paper = isinstance(subject, Paper)
-    url = (
-        links_back.paper_link(venue, subject)
-        if isinstance(subject, Paper)
-        else links_back.review_link(venue, subject)
-    )
+    url = links_back.review_link(venue, review, paper) if review else links_back.paper_link(venue, paper)
     if not url:
         return ""
+    subject = f"review {review.external_id}" if review else f"paper {paper.external_id}"
     return format_html(
         '<a class="{}" href="{}" target="_blank" rel="noopener noreferrer">Open'
-        '<span class="visually-hidden"> {} {}</span> in {} <span aria-hidden="true">↗</span></a>',
-        css, url, "paper" if is_paper else "review", subject.external_id, links_back.system_name(venue),
-    )  # fmt: skip
+        '<span class="visually-hidden"> {}</span> in {} <span aria-hidden="true">↗</span></a>',
+        css,
+        url,
+        subject,
+        links_back.system_name(venue),
+    )
 
 
 @register.simple_tag
-def difference(old: str, new: str, whole: bool = False) -> SafeString:
-    pieces = differences.difference(old, new, None if whole else WORDS_AROUND)
+def difference(old: str, new: str) -> SafeString:
+    pieces = differences.difference(old, new, WORDS_AROUND)
     marked = format_html_join("", "{}", ((format_html(MARKUP[kind], text),) for kind, text in pieces))
     return format_html('<div class="prose difference" dir="auto">{}</div>', marked)
 

@@ -33,7 +33,7 @@ I_AS_SUBJECT = re.compile(
     r"(?:['’](?:ve|ll|m)| (?:have|will|am|decided?|happy|glad|going|to|now|thus|therefore|\w+ly))* $"
 )
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-MENTION = re.compile(SCORE)
+MENTION = re.compile(r"score|rating(?<![a-z]rating)|recommendation|grade(?<![a-z]grade)")  # not "generating"
 REACH = 300
 
 

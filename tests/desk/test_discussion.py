@@ -8,6 +8,8 @@ from datetime import timedelta
 import pytest
 from django.core.management import call_command
 from django.db.models import F
+from django.urls import reverse
+from django.utils.html import strip_tags
 
 from inference.flags.refreshing import refresh_flags
 from inference.flags.selectors import visible_flags
@@ -15,7 +17,6 @@ from tests.support.factories import client_of, make_member, viewer_of
 from tests.support.openreview import OpenReview
 from venues.access import Viewer
 from venues.discussion import posts_on, readers_in_words
-from venues.history import history_of
 from venues.imports.service import run_import
 from venues.models import LastLook, Post, Relation, Review, Role, Venue
 from venues.parsers import concerns
@@ -193,7 +194,12 @@ def test_answers_that_are_owed_and_scores_that_were_never_entered(db, forum):
         forum.replies(1)[place]["content"]["rating"]["value"] = score
     chair = Viewer.operator(pull(forum))
     assert list(flagged(chair, "unanswered")) == ["r20"] and not flagged(chair, "unentered_score")
-    assert history_of(chair, Review.objects.get(external_id="r10")).score_before_rebuttal == "4"
+    review = Review.objects.get(external_id="r10")
+    for route, pk in [("ranking:paper", review.paper_id), ("attention:review", review.pk)]:
+        page = client.get(reverse(route, args=["conf", pk])).text
+        assert "Before the rebuttal 4, after it 7" in strip_tags(page)
+        assert 'href="https://openreview.net/forum?id=forum1&amp;noteId=r10"' in page
+        assert ("To all reviewers." in page) == (route == "ranking:paper")
 
 
 def test_since_you_last_looked(db, forum):
