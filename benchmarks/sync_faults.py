@@ -1,6 +1,6 @@
 """Syncs and pushes against stand-ins that fail a tenth of their calls, with workers that are killed mid-call.
 
-python -m benchmarks.sync_faults [hotcrp] [openreview] [--rounds 10] [--seed 0]
+python -m benchmarks.sync_faults [hotcrp] [openreview] [--rounds 8] [--seed 0]
 """
 
 import argparse
@@ -18,7 +18,7 @@ from tests.support.site import Site, scratch_database
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("systems", nargs="*", default=["hotcrp", "openreview"])
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 

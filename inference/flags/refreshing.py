@@ -52,8 +52,8 @@ CHECKS = (
         check_scores,
         rests_on=(staleness.PEOPLE,),
     ),
+    READER,  # before the search for duplicates, which is slow and should not delay its findings
     TEXTS,
-    READER,
     Check("people's flags", (Kind.RAISED,), check_raised),
     Check("complaints", (Kind.OFFENSIVE, Kind.UNFAIR), check_complaints, rests_on=GRADING),
     Check("quality", (Kind.WEAK,), check_quality, rests_on=GRADING),
