@@ -1,7 +1,7 @@
 """Runs schemathesis against a loopback server of its own, which holds the simulated demo.
 
 No worker runs, so jobs only queue: nothing is downloaded, fitted or mailed. The only marketplace is the
-server's own practice one, and no field of the API can name another.
+server's own practice one, and no field of the API can name another. No conference system is allowed.
 """
 
 import argparse

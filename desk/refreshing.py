@@ -81,7 +81,10 @@ def _read_and_encode(venue: Venue, progress: Progress) -> None:
     """All that is slow for each new text, so that the assessment need be made only once."""
     venue.refresh_from_db()
     if needs_reading(venue):
-        read_venue(venue, progress=progress)
+        last = latest_run(venue, Run.Kind.READING)
+        read_venue(
+            venue, encoder=None if last is None or last.settings["encoder"] else False, progress=progress
+        )
     refresh_flags(venue, progress)
     if (run := _outdated(venue, Run.Kind.ASSESSMENT)) and _uses_text(run):
         from inference.assessment.services import encode_for  # torch stays out of the web process

@@ -22,6 +22,8 @@ from peerlens.settings import DATABASE_URL, DATABASES, PEERLENS_HOME  # noqa: E4
 
 # The stored key would need a database in every test that signs something.
 SECRET_KEY = secrets.token_urlsafe(50)
+# No generated address may reach a real conference system.
+SYNC_HOSTS = []
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if not DATABASE_URL:
     # A file, so that threads and the live server lock it as they would in production.

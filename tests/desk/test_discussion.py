@@ -227,7 +227,7 @@ def test_since_you_last_looked(db, forum):
     assert "Changed scores" not in client.get(page).text and "badly" in client.get(f"{page}?period=day").text
 
 
-def test_the_import_command_reruns_what_the_venue_has_run(db, shared, tmp_path, monkeypatch):
+def test_the_import_command_reruns_what_the_venue_has_run(db, shared, settings, monkeypatch):
     def run(*arguments):
         call_command(*map(str, arguments), stdout=(printed := io.StringIO()), stderr=io.StringIO())
         return printed.getvalue()
@@ -239,7 +239,9 @@ def test_the_import_command_reruns_what_the_venue_has_run(db, shared, tmp_path, 
     assert not venue.runs.exists()
     run("assess", "conf", "--encoder", "none", "--seed", 3)
     run("rank", "conf", "--slots", 4)
+    settings.READER_ENCODER = "minilm"
     printed = run("import", "conf", genuine / "later/hc-rqc.json")
+    assert not venue.runs.filter(kind="reading").latest("pk").settings["encoder"]
     assert "assessed again" in printed and "ranked again" in printed
     first, again = venue.runs.filter(kind="assessment").order_by("pk")
     assert again.settings == first.settings

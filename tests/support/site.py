@@ -42,6 +42,7 @@ class Site:
             "PEERLENS_URL": self.url,
             "PEERLENS_PRACTICE_URL": self.practice_url,
             "DATABASE_URL": database_url,
+            "PEERLENS_SYNC_HOSTS": "",  # so that no generated address can reach a real conference system
         }
         self.env.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
 

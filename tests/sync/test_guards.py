@@ -9,6 +9,7 @@ import pytest
 from django.db import connection as database
 
 from jobs.errors import UserError
+from peerlens import settings as real_settings
 from peerlens.operations.doctor import examine
 from sync import addresses, tokens
 from sync.connecting import connect
@@ -21,6 +22,12 @@ from tests.support.stand_in import Reply
 from venues.models import Role
 
 
+@pytest.fixture
+def _usual_hosts(settings):
+    settings.SYNC_HOSTS = real_settings.SYNC_HOSTS
+
+
+@pytest.mark.usefixtures("_usual_hosts")
 @pytest.mark.parametrize(
     ("system", "typed", "api"),
     [
@@ -38,6 +45,7 @@ def test_the_public_hosts_may_be_typed_in_any_usual_form(system, typed, api):
     addresses.check_typed(SYSTEMS[system].api_url(address))
 
 
+@pytest.mark.usefixtures("_usual_hosts")
 @pytest.mark.parametrize(
     "typed",
     [
