@@ -1,16 +1,18 @@
 """Loading a transformers encoder and running it quickly, for PGPR and the reader alike. Imports torch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
 from inference.int8 import to_int8
 
 # On a CPU, batches whose activations fit in the cache are faster than large ones.
 BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
+Loaded = TypeVar("Loaded")
 
 
 class EncoderUnavailable(Exception):
@@ -19,7 +21,6 @@ class EncoderUnavailable(Exception):
 
 def load_pretrained(name: str) -> tuple[Any, Any]:
     """The tokenizer and the model of a hub name or a folder."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from transformers import AutoModel, AutoTokenizer
     from transformers.utils import logging
 
@@ -31,16 +32,21 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
         model = AutoModel.from_pretrained(name, dtype=torch.float32, **options)
         return AutoTokenizer.from_pretrained(name, **options), model
 
+    return local_first(name, load)
+
+
+def local_first(name: str, load: Callable[[bool], Loaded]) -> Loaded:
+    """`load` is told whether to keep to this machine's files."""
     # A copy on this machine comes first: it needs no network, and it is the one that made the cached vectors.
     try:
-        return load(local_files_only=True)
+        return load(True)
     except Exception as error:  # The hub's client, transformers and safetensors share no base class.
         if Path(name).exists():
             raise EncoderUnavailable(_first_line(error)) from error
     try:
         # One quick question first: without a network, a download retries for half a minute.
         get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=10)
-        return load(local_files_only=False)
+        return load(False)
     except Exception as error:
         raise EncoderUnavailable(_first_line(error)) from error
 
@@ -71,7 +77,7 @@ def summed_states(model: Any, tokens: list[list[int]], device: str) -> torch.Ten
     order, pooled = [], []
     for batch in _batches_by_length(tokens, BATCH_TOKENS[device]):
         width = len(tokens[batch[0]])
-        padding = [model.config.pad_token_id or 0] * width
+        padding = [0] * width
         ids = torch.tensor([(tokens[i] + padding)[:width] for i in batch], device=device)
         lengths = torch.tensor([len(tokens[i]) for i in batch], device=device)
         mask = torch.arange(width, device=device) < lengths[:, None]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from inference.reader.results import Finding
 
@@ -10,67 +10,76 @@ MIN_WORKS = 4
 MIN_SHARE = 0.8
 ENTRY_CHARS = 300
 
-_YEAR = re.compile(r"(?<![\d./:-])(?:19|20)\d\d[a-e]?\b(?!\.\d)")
-_NAME = r"[A-ZÀ-Þ][a-zß-ÿ]{1,20}(?:-?[A-Z][a-z]{1,20})?"
-_AUTHOR = re.compile(
-    rf"\b({_NAME})(?=,? et\.? al|, [A-Z]\.| [A-Z]{{1,2}}[,.] | (?:and|&) {_NAME}(?:'s)?,? [(\[]?$)"
-    rf"|(?:\b[A-Z]\. ?|\band |& )({_NAME})(?=[,.:]| [(\[]| and\b| &| $)"
-    rf"|(?:^|[^a-zA-Z] |[(\[]|\b[a-z]+ )({_NAME})(?:'s)?,? [(\[]?$"
-)
+_WORD = r"[A-ZÀ-Þ][a-zß-ÿ]{1,20}(?:-?[A-Z][a-z]{1,20})?"
+_YEAR = r"(?<![\d./:-])(?:19|20)\d\d[a-e]?\b(?!\.\d)"
+_NAME = re.compile(rf"\b{_WORD}\b")
+_YEARS = re.compile(_YEAR)
+# What stands after or before a surname, and seldom beside a word of a title.
+_AFTER_NAME = re.compile(rf",? et\.? al|,? [A-Z]{{1,2}}[.,]| (?:and|&) [A-Z]|(?:'s)?,? [(\[]?{_YEAR}")
+_BEFORE_NAME = re.compile(rf"(?:\b[A-Z]\. ?|[A-Z][a-z.]{{1,20}},? (?:and|&) (?:{_WORD} )?)$")
 _NOT_A_NAME = re.compile(
-    "In|The|Since|From|Proceedings|Proc|Conference|Journal|Letters|Nature|Science|Learning|Systems|Recognition"
-    "|Intelligence|Networks|Processing|Vision|Linguistics|Springer|Press|Arxiv|January|February|March|April|May"
-    "|June|July|August|September|October|November|December"
+    "In|The|On|Since|From|Proceedings|Proc|Conference|Journal|Letters|Transactions|Nature|Science|Learning"
+    "|Systems|Recognition|Pattern|Intelligence|Networks|Processing|Computer|Vision|Machine|Neural|Deep"
+    "|Language|Linguistics|Statistics|Representations|Research|Springer|Press|Arxiv|Figure|Fig|Table"
+    "|Section|Appendix|Theorem|Lemma|Assumption|Algorithm|Model|Task"
 )
+_PROSE = re.compile(r"\b(?:I|[Ww]e|it|they|this|authors?|which|was|were|has|have|should|would|paper|but)\b")
 _ASKS = re.compile(
-    r"\b(?:cit(?:e|ed|ing|ations?)|referenc\w+|bibliography|must (?:add|include|discuss))\b", re.I
+    r"\b(?:cit(?:e|ed|ing|ations?)|referenc\w++(?!\W*[\[\n])|bibliography|literature|add(?:ed)?|includ\w+|incorporat\w+"
+    r"|acknowledg\w+|missing|omit\w+|must)\b",
+    re.I,
 )
-
-
-@dataclass(frozen=True)
-class Work:
-    start: int
-    end: int
-    authors: frozenset[str]
-    identity: str  # The same for two mentions of one work.
 
 
 def one_author_list(text: str) -> Finding | None:
-    works = _works(text)
     places = defaultdict(list)
-    for index, work in enumerate(works):
-        for author in sorted(work.authors):
-            places[author].append(index)
-    for author, found in sorted(places.items(), key=lambda item: -len(item[1]))[:3]:
-        first, last = works[found[0]], works[found[-1]]
-        count = len({works[index].identity for index in found})
-        if count < MIN_WORKS or len(found) < MIN_SHARE * (found[-1] - found[0] + 1):
-            continue
-        if _ASKS.search(text, max(first.start - 400, 0), last.end + 300):
-            reason = f"It asks the authors to cite {count} works that share an author, {author}."
-            return Finding("citation_demand", reason, min(0.1 + 0.12 * count, 0.9), (first.start, last.end))
-    return None
+    for found in _NAME.finditer(text):
+        places[found[0]].append(found.start())
+    best = None
+    for name, starts in places.items():
+        if len(starts) > 1 and not _NOT_A_NAME.fullmatch(name):
+            for run in _runs(starts):
+                count, end = _works_of(name, run, text)
+                if count >= MIN_WORKS and _ASKS.search(text, max(run[0] - 300, 0), end + 200):
+                    best = max(best or (0,), (count, name, (run[0], end)))
+    if not best:
+        return None
+    count, name, span = best
+    reason = f"It asks the authors to cite {count} works that share an author, {name}."
+    return Finding("citation_demand", reason, round(min(0.1 + 0.12 * count, 0.9), 2), span)
 
 
-def _works(text: str) -> list[Work]:
-    """One for each year that follows a name, or that follows another such year in a list."""
-    works: list[Work] = []
-    position = 0
-    for year in _YEAR.finditer(text):
-        start = max(position, year.start() - ENTRY_CHARS)
-        start = max(start, text.rfind("\n", start, year.start()) + 1)
-        before = text[start : year.start()]
-        names = [found for found in _AUTHOR.finditer(before) if not _NOT_A_NAME.fullmatch(_name_in(found))]
-        if names:
-            is_entry = len(before) - names[0].start() > 60  # It has a title, so its year need not be new.
-            identity = before[names[0].start() :] * is_entry + year[0]
-            begins = start + names[0].start(names[0].lastindex or 0)
-            works.append(Work(begins, year.end(), frozenset(map(_name_in, names)), identity))
-        elif works and works[-1].end == start and re.fullmatch(r"[)\],; (\[]+(?:and [(\[]?)?", before):
-            works.append(Work(year.start(), year.end(), works[-1].authors, year[0]))
-        position = year.end()
-    return works
+def _runs(starts: list[int]) -> Iterator[list[int]]:
+    """The mentions that lie close enough together to be one list."""
+    run = starts[:1]
+    for start in starts[1:]:
+        if start - run[-1] > ENTRY_CHARS:
+            yield run
+            run = []
+        run.append(start)
+    yield run
 
 
-def _name_in(found: re.Match[str]) -> str:
-    return found[found.lastindex or 0]
+def _works_of(name: str, starts: list[int], text: str) -> tuple[int, int]:
+    """How many distinct works the mentions list, and where the list ends. Zero if it lists others' too."""
+    as_author = sum(
+        bool(_AFTER_NAME.match(text, at + len(name)) or _BEFORE_NAME.search(text, max(at - 45, 0), at))
+        for at in starts
+    )
+    if len(starts) < 2 or 2 * as_author < len(starts):
+        return 0, 0
+    end = starts[-1] + len(text[starts[-1] : starts[-1] + ENTRY_CHARS].partition("\n")[0])
+    if year := _YEARS.search(text, starts[-1], end):
+        end = year.end() + text.startswith(")", year.end())
+    works, of_others = set(), 0
+    for start, following in zip(starts, [*starts[1:], end], strict=True):
+        entry = text[start + len(name) : following]
+        years = _YEARS.findall(entry)
+        title = "" if _PROSE.search(entry) else " ".join(re.findall(r"[A-Za-z]{4,}", entry)[:8])
+        if years and len(re.findall(r"[A-Z][a-z]", entry.partition(years[0])[2].partition(years[-1])[0])):
+            of_others += len(years) - 1
+            years = years[:1]
+        # A year alone tells works apart in running text, and a title does so in a list.
+        is_listed = title.count(" ") > 1 and (following == end or re.search(r"[;\n]|\d\. |\w[)\]] ", entry))
+        works |= {title} if is_listed else set(years)
+    return len(works) * (len(works) >= MIN_SHARE * (len(works) + of_others)), end

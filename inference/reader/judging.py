@@ -21,9 +21,9 @@ from inference.reader.topic import chance_off_topic
 
 __all__ = ["ReviewToJudge", "judge", "judge_alone", "review_features"]
 
-THIN = 0.36
+THIN = 0.33
 SWEEPING, UNSUPPORTED = 0.7, 0.25
-OFF_TOPIC = 0.3
+OFF_TOPIC = 0.55
 # If more of a venue's reviews than this seem off topic, it is the titles or the texts that say nothing.
 MAX_OFF_TOPIC_SHARE = 0.4
 NOT_READ = Judgement(None, None, None, None, ())
@@ -99,7 +99,7 @@ def _judgement(
         faults.append(find_mismatch(reading, evidence, score, text_score, spread, levels))
     if off_topic >= OFF_TOPIC:
         reason = "It shares almost no subject words with this paper's title or with its other reviews."
-        faults.append(Finding("off_topic", reason, round(0.9 * off_topic, 3)))
+        faults.append(Finding("off_topic", reason, round(0.85 * off_topic**2, 3)))
 
     strongest = {each.kind: each.strength for each in sorted(filter(None, faults), key=_strength)}
     strongest.pop("escalate", None)  # It is no fault of the review.

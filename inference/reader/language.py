@@ -9,6 +9,7 @@ NO_WORDS = "The review has no words."
 NOT_ENGLISH = "The review does not seem to be in English, the only language that the model knows."
 
 _WORD = re.compile(r"[^\W\d_]+")
+_OTHER_SCRIPT = re.compile("[α-\U0002ffff]{2,}")  # A Greek letter by itself is mathematics.
 _NOT_PROSE = re.compile(r"https?://\S+|\\[a-zA-Z]+|\$[^$\n]{1,200}\$")
 # Frequent in English, and not words of the other languages that use its alphabet.
 _ENGLISH = re.compile(
@@ -30,10 +31,10 @@ def why_not_read(text: str) -> str:
     if not words:
         return NO_WORDS
     # One character of Chinese or Japanese says as much as three letters do, and takes three bytes.
-    other_script = sum(len(word.encode()) for word in words if len(word) > 1 and max(word) >= "α")
-    if other_script > sum(len(word) for word in words if word.isascii()):
-        return NOT_ENGLISH
     plain = " ".join(words)
+    other_script = len("".join(_OTHER_SCRIPT.findall(plain)).encode())
+    if 2 * other_script > len(plain.encode()) - len(words):
+        return NOT_ENGLISH
     english = len(_ENGLISH.findall(plain))
     if english >= 0.12 * len(words):
         return ""

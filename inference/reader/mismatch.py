@@ -4,8 +4,10 @@ import numpy as np
 from scipy.special import expit
 
 from inference.reader.results import Column, Finding, Levels, Reading
+from inference.reader.text_score import usual_spread
 
-SURPRISE = 2.5  # Standard deviations between the score and the text's.
+SURPRISE = 2.8  # Standard deviations between the score and the text's.
+CLEAR_SCORE = 2.0
 VERDICT = 0.8
 
 
@@ -17,15 +19,17 @@ def find_mismatch(
     if not reading.changed_score:
         found.append(_opposite_verdict(reading, evidence, score, levels))
     agrees = any(stated == score for stated, _ in reading.stated_scores)
-    surprise = abs(score - text_score) / spread - 0.5 * reading.changed_score
-    # A text that sits near the boundary counts as being on its other side.
-    side = np.sign(score - levels.boundary)
-    if not agrees and surprise >= SURPRISE and side and side * (text_score - levels.boundary) < 0.25 * spread:
+    # The far end of a long scale says no more than a clear accept or reject does.
+    reach = CLEAR_SCORE * usual_spread(levels)
+    margin = float(np.clip(score - levels.boundary, -reach, reach))
+    text_margin = np.sign(margin) * (text_score - levels.boundary)
+    surprise = (abs(margin) - text_margin) / spread - 0.5 * reading.changed_score
+    if not agrees and surprise >= SURPRISE and text_margin < 0.1 * spread:
         nearest = min(levels.values, key=lambda value: abs(value - text_score))
         reason = (
             f"The score is {label(score, levels)}, but the text reads more like {label(nearest, levels)}."
         )
-        found.append(Finding("mismatch", reason, round(float(expit(1.5 * (surprise - 3.2))), 3)))
+        found.append(Finding("mismatch", reason, round(float(expit(1.5 * (surprise - 3.4))), 3)))
     return max(filter(None, found), key=lambda each: each.strength + bool(each.span), default=None)
 
 

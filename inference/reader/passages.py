@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import logit
 
 from inference.reader.citations import one_author_list
+from inference.reader.leftovers import dangles, has_placeholder, is_open_ended
 from inference.reader.outputs import SENTENCE_KINDS, SIGN
 from inference.reader.results import Finding, Span
-from inference.reader.rules import has_placeholder, is_cut_off
 
 MAX_OF_A_KIND = 3
 REASONS = {
@@ -18,16 +19,16 @@ REASONS = {
     "escalate": "The reviewer seems to allege plagiarism, fraud, dual submission or broken anonymity.",
 }
 PLACEHOLDER = "The review holds a placeholder that was never filled in."
-CUT_OFF = "The review seems to stop in the middle of a sentence."
+CUT_OFF = "The text seems to stop in the middle of a sentence."
 
 # The chance above which a sentence is a finding, with the encoder and without it.
 THRESHOLDS = {
-    True: {"tone": 0.8, "declines": 0.7, "citation_demand": 0.7, "broken": 0.8, "escalate": 0.6},
-    False: {"tone": 0.7, "declines": 0.6, "citation_demand": 0.6, "broken": 0.7, "escalate": 0.6},
+    True: {"tone": 0.45, "declines": 0.7, "citation_demand": 0.4, "broken": 0.4, "escalate": 0.45},
+    False: {"tone": 0.5, "declines": 0.65, "citation_demand": 0.4, "broken": 0.5, "escalate": 0.5},
 }
-UNFINISHED = 0.9
-# A finding's strength at its threshold, and at certainty.
-WEAKEST, STRONGEST = 0.4, 0.9
+UNFINISHED = 0.87
+# A finding's strength at its threshold, and from `SURE` up.
+WEAKEST, STRONGEST, SURE = 0.3, 0.9, 0.997
 
 
 def find_passages(
@@ -35,8 +36,9 @@ def find_passages(
 ) -> tuple[Finding, ...]:
     """`chances` has a row for each sentence and a column for each sign."""
     by_rule = [Finding("broken", PLACEHOLDER, 0.85, s) for s in spans if has_placeholder(text[s[0] : s[1]])]
-    if is_cut_off(text, spans[-1]) or chances[-1, SIGN["unfinished"]] >= UNFINISHED:
-        by_rule.append(Finding("broken", CUT_OFF, 0.7, spans[-1]))
+    for span, chance in zip(spans, chances[:, SIGN["unfinished"]], strict=True):
+        if is_open_ended(text, span) and (chance >= UNFINISHED or dangles(text, span)):
+            by_rule.append(Finding("broken", CUT_OFF, 0.7 if span == spans[-1] else 0.45, span))
     if listed := one_author_list(text):
         by_rule.append(listed)
 
@@ -45,15 +47,14 @@ def find_passages(
         threshold, column = THRESHOLDS[with_encoder][kind], chances[:, SIGN[kind]]
         learned = [
             Finding(kind, REASONS[kind], _strength(column[index], threshold), spans[index])
-            for index in np.flatnonzero(column >= threshold)
+            for index in np.flatnonzero(column >= threshold).tolist()
         ]
         findings += _strongest_apart(text, [each for each in by_rule if each.kind == kind] + learned)
     return tuple(findings)
 
 
 def _strength(chance: float, threshold: float) -> float:
-    share = (chance - threshold) / (1 - threshold)
-    return round(float(WEAKEST + (STRONGEST - WEAKEST) * share**2), 3)
+    return round(float(np.interp(logit(chance), logit([threshold, SURE]), [WEAKEST, STRONGEST])), 3)
 
 
 def _strongest_apart(text: str, findings: list[Finding]) -> list[Finding]:

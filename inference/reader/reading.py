@@ -11,6 +11,7 @@ from scipy.special import expit, softmax
 
 from inference.reader import rules
 from inference.reader.language import why_not_read
+from inference.reader.leftovers import is_open_ended
 from inference.reader.outputs import SIGN
 from inference.reader.passages import find_passages
 from inference.reader.results import ROLES, Reading, Span
@@ -23,14 +24,14 @@ from inference.reader.weights import FOLDER, linear
 CHUNK = 256
 # The encoder reads a sentence to which the screen gives at least this chance of a sign.
 CANDIDATE = {
-    "accept": 0.3,
-    "reject": 0.3,
-    "tone": 0.08,
-    "declines": 0.08,
-    "citation_demand": 0.06,
-    "broken": 0.08,
-    "escalate": 0.06,
-    "unfinished": 0.1,
+    "accept": 0.35,
+    "reject": 0.35,
+    "tone": 0.05,
+    "declines": 0.1,
+    "citation_demand": 0.05,
+    "broken": 0.1,
+    "escalate": 0.05,
+    "unfinished": 0.3,
 }
 MAX_CANDIDATES = 12  # For one review, which bounds the time that any text can take.
 ENCODER_SHARE = 0.7
@@ -139,8 +140,7 @@ def screen_texts(texts: Sequence[str]) -> list[Screened]:
     screened = []
     for text, found, own, row in zip(texts, spans, sentences, rows, strict=True):
         signs = outputs[row, len(ROLES) :].clip(_IMPOSSIBLE + 1)
-        # Only a text's last sentence can be cut off.
-        signs[: -1 if rules.ends_in_prose(text, found[-1]) else None, SIGN["unfinished"]] = _IMPOSSIBLE
+        signs[[not is_open_ended(text, span) for span in found], SIGN["unfinished"]] = _IMPOSSIBLE
         screened.append(Screened(text, found, own, [tokens[i] for i in row], roles[row], signs, hidden[row]))
     return screened
 

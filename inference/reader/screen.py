@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from tokenizers import BertWordPieceTokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from inference.reader.outputs import MAX_TOKENS, N_OUTPUTS
 from inference.reader.weights import shipped
@@ -23,14 +23,14 @@ def vocabulary() -> dict[str, int]:
 
 
 @cache
-def _tokenizer() -> BertWordPieceTokenizer:
-    tokenizer = BertWordPieceTokenizer(vocabulary())
+def _tokenizer() -> Tokenizer:
+    tokenizer = Tokenizer.from_str(BertWordPieceTokenizer(vocabulary()).to_str())
     tokenizer.enable_truncation(MAX_TOKENS)
     return tokenizer
 
 
 def tokenize(sentences: Sequence[str]) -> list[list[int]]:
-    return [encoding.ids for encoding in _tokenizer().encode_batch(list(sentences))]
+    return [encoding.ids for encoding in _tokenizer().encode_batch_fast(list(sentences))]
 
 
 def screen(tokens: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:

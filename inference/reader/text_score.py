@@ -19,6 +19,8 @@ RIDGE = 2.0
 PRIOR_REVIEWS = np.array([4.0, 8.0])
 PRIOR_SPREAD_REVIEWS = 15
 UNEXPLAINED = 0.75  # Of the scores' standard deviation, what the shipped model leaves.
+PLAINLY_WRONG = 1.8  # A score this many standard deviations from the shipped model's teaches nothing.
+TRIMMED = 0.88  # What is left of a normal spread when values beyond two standard deviations are dropped.
 
 
 @dataclass(frozen=True)
@@ -70,17 +72,24 @@ def within_venue(
     mean = np.empty(len(leaning))
     for held in range(FOLDS):
         known = np.flatnonzero(scored & (fold != held))
+        if len(known):
+            gap = target[known] - leaning[known]
+            known = known[np.abs(gap - np.median(gap)) < PLAINLY_WRONG]
         x, surprise = design[known], target[known] - leaning[known]
         start = leaning + design @ np.linalg.solve(x.T @ x + np.diag(PRIOR_REVIEWS), x.T @ surprise)
         wanted = np.flatnonzero(fold == held)
         mean[wanted] = start[wanted] + _from_wording(readings, known, target - start, wanted)
-    # The quantile ignores the few scores that are plainly wrong, which are the ones to be found.
-    errors = np.abs(target - mean)[scored]
-    seen = (np.quantile(errors, 0.68) if len(errors) else 0) ** 2
-    variance = (len(errors) * seen + PRIOR_SPREAD_REVIEWS * UNEXPLAINED**2) / (
-        len(errors) + PRIOR_SPREAD_REVIEWS
-    )
-    return TextScores(levels.boundary + unit * mean, unit * max(float(np.sqrt(variance)), UNEXPLAINED / 2))
+    return TextScores(levels.boundary + unit * mean, unit * _spread((target - mean)[scored]))
+
+
+def _spread(errors: np.ndarray) -> float:
+    """Without the scores that are plainly wrong, which are the ones to be found."""
+    spread = UNEXPLAINED
+    for _ in range(3):
+        usual = errors[np.abs(errors) < 2 * spread] / TRIMMED
+        squares = usual @ usual + PRIOR_SPREAD_REVIEWS * UNEXPLAINED**2
+        spread = max(float(np.sqrt(squares / (len(usual) + PRIOR_SPREAD_REVIEWS))), UNEXPLAINED / 2)
+    return spread
 
 
 def _from_wording(

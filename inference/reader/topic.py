@@ -13,11 +13,12 @@ from inference.reader.weights import linear, shipped
 
 PAPERS_AT_ONCE = 500
 PRIOR_REVIEWS = 100  # What the shipped word frequencies count for, beside the venue's.
-COMMON = 1.5  # A word in a fifth of all reviews, or more, names no subject.
+COMMON = 1.2  # A word in three reviews of ten, or more, names no subject.
 MIN_TITLE_WORDS = 2
-MIN_SUBJECT = 8.0  # The length of a review's vector below which it is about nothing in particular.
-# Which of `topic_features` there are, by what a review can be compared with.
-CASES = {"title": [0, 1, 2, 3], "reviews": [0, 4, 5, 6], "both": [0, 1, 2, 3, 4, 5, 6]}
+MIN_SUBJECT = 12.0  # The length of a review's vector below which it is about nothing in particular.
+# The columns of `topic_features`, and which of them there are, by what a review can be compared with.
+SIZE, N_OTHERS, TITLE, OTHERS = 0, 1, [2, 3, 4], [5, 6, 7, 8, 9, 10, 11]
+CASES = {"title": [SIZE, *TITLE], "reviews": [SIZE, *OTHERS], "both": [SIZE, *TITLE, *OTHERS]}
 
 
 def chance_off_topic(
@@ -25,40 +26,34 @@ def chance_off_topic(
 ) -> np.ndarray:
     features = topic_features(readings, papers, about)
     chance = np.zeros(len(readings))
-    for name, found in cases(features).items():
-        chance[found] = expit(linear(f"topic.{name}", features[np.ix_(found, CASES[name])]))
+    for case, columns in CASES.items():  # The last that applies knows most.
+        found = comparable(features, case)
+        chance[found] = expit(linear(f"topic.{case}", features[np.ix_(found, columns)]))
     return chance
 
 
-def cases(features: np.ndarray) -> dict[str, np.ndarray]:
-    """One other review is too little: of two that differ, either may be the stray."""
-    has_subject = features[:, 0] >= np.log(MIN_SUBJECT)
-    title, reviews = ~np.isnan(features[:, 1]), ~np.isnan(features[:, 4])
-    return {
-        "title": has_subject & title & ~reviews,
-        "reviews": has_subject & ~title & reviews & (features[:, 7] > 1),
-        "both": has_subject & title & reviews,
-    }
+def comparable(features: np.ndarray, case: str) -> np.ndarray:
+    """One other review is too little by itself: of two that differ, either may be the stray."""
+    known = ~np.isnan(features[:, CASES[case]]).any(axis=1) & (features[:, SIZE] >= np.log(MIN_SUBJECT))
+    return known & (features[:, N_OTHERS] > 1) if case == "reviews" else known
 
 
 def topic_features(
     readings: Sequence[Reading], papers: Sequence[int], about: Mapping[int, str]
 ) -> np.ndarray:
-    """A row for each review: how much it says, three figures for the title, three for the other reviews
-    and their number. NaN where there is nothing to compare with."""
+    """A row for each review, with NaN where there is nothing to compare it with."""
     weights = _subject_weights(readings)
     reviews_of = defaultdict(list)
     for index, paper in enumerate(papers):
         reviews_of[paper].append(index)
-    features = np.full((len(readings), 8), np.nan, np.float32)
+    features = np.full((len(readings), OTHERS[-1] + 1), np.nan, np.float32)
     ids = list(reviews_of)
     for start in range(0, len(ids), PAPERS_AT_ONCE):
         chunk = ids[start : start + PAPERS_AT_ONCE]
         rows = [index for paper in chunk for index in reviews_of[paper]]
         own = np.repeat(np.arange(len(chunk)), [len(reviews_of[paper]) for paper in chunk])
         titles = count_words([about.get(paper, "") for paper in chunk]).sign()
-        reviews = weighted(word_matrix([readings[index] for index in rows]), weights)
-        features[rows] = _compare(reviews, weighted(titles, weights)[own], own)
+        features[rows] = _compare(word_matrix([readings[index] for index in rows]), titles[own], own, weights)
     return features
 
 
@@ -69,37 +64,56 @@ def _subject_weights(readings: Sequence[Reading]) -> np.ndarray:
     usual = np.exp(-shipped("heads")["rarity"][:BUCKETS])
     # A paper's own reviews share its words without making them common.
     share = ((frequency - 3).clip(0) + PRIOR_REVIEWS * usual) / (len(readings) + PRIOR_REVIEWS)
-    return (-np.log(share) - COMMON).clip(0, 5).astype(np.float32)
+    return (2 * (-np.log(share) - COMMON).clip(0, 5) ** 0.6).astype(np.float32)
 
 
-def _compare(reviews: sparse.csr_matrix, titles: sparse.csr_matrix, paper: np.ndarray) -> np.ndarray:
+def _compare(
+    counts: sparse.csr_matrix, in_title: sparse.csr_matrix, paper: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """Both matrices have a row for each review, and `paper` numbers each review's paper."""
     member = sparse.csr_matrix((np.ones(len(paper), np.float32), (paper, np.arange(len(paper)))))
-    size, title_size = _lengths(reviews), _lengths(titles)
-    unit = sparse.diags((1 / np.maximum(size, MIN_SUBJECT)).astype(np.float32)) @ reviews
-    n_others = np.bincount(paper)[paper] - 1
-    together = member @ unit
-    overlap = _dots(unit, together[paper]) - _lengths(unit) ** 2
-    others_size = np.sqrt((_lengths(together)[paper] ** 2 - 2 * overlap - _lengths(unit) ** 2).clip(1e-4))
-    # The share of the review's subject words that any other review uses.
-    shared = _dots(unit.power(2), (member @ unit.sign() > 1)[paper])
+    reviews, titles, used = weighted(counts, weights), weighted(in_title, weights), counts.sign()
+    size, title_size = _lengths(reviews), _lengths(titles).clip(1)
+    unit = sparse.diags((1 / size.clip(MIN_SUBJECT)).astype(np.float32)) @ reviews
+    with_title = [
+        np.sqrt(_dots(unit, titles) / title_size),
+        np.sqrt(_dots(titles.power(2), used)) / title_size,
+        np.log(title_size),
+    ]
 
-    covered = _dots(titles.power(2), reviews.sign()) / title_size.clip(1) ** 2
-    with_title = [np.sqrt(_dots(unit, titles) / title_size.clip(1)), np.sqrt(covered), np.log1p(title_size)]
-    with_others = [np.sqrt(overlap.clip(0) / others_size), np.sqrt(shared), np.log(others_size)]
-    has_title = np.asarray((titles > 0).sum(axis=1)).ravel() >= MIN_TITLE_WORDS
+    others = (member @ unit)[paper] - unit
+    others_size = _lengths(others).clip(0.01)
+    sources = (member @ used)[paper] - used + in_title
+    # The paper's key words are those that two other sources use, and the review's are those it repeats.
+    key, repeated = (weighted((each > 1.5).astype(np.float32), weights**2) for each in (sources, counts))
+    with_others = [
+        np.sqrt(_dots(unit, others).clip(0) / others_size),
+        np.sqrt(_dots(unit.power(2), sources.sign())),
+        np.log(others_size),
+        *_share_found(key, used),
+        *_share_found(repeated, sources.sign()),
+    ]
     return np.column_stack(
         [
             np.log(size.clip(1)),
-            *np.where(has_title, with_title, np.nan),
-            *np.where((n_others > 0) & (others_size > 0.5), with_others, np.nan),
-            n_others,
+            np.bincount(paper)[paper] - 1,
+            *np.where(_sums(titles > 0) >= MIN_TITLE_WORDS, with_title, np.nan),
+            *np.where(others_size > 0.9, with_others, np.nan),
         ]
     )
 
 
+def _share_found(wanted: sparse.csr_matrix, present: sparse.csr_matrix) -> list[np.ndarray]:
+    """With how much there was to find."""
+    return [np.sqrt(_dots(wanted, present) / (_sums(wanted) + 10)), np.log1p(_sums(wanted))]
+
+
+def _sums(matrix: sparse.csr_matrix) -> np.ndarray:
+    return np.asarray(matrix.sum(axis=1)).ravel()
+
+
 def _dots(first: sparse.csr_matrix, second: sparse.csr_matrix) -> np.ndarray:
-    return np.asarray(first.multiply(second).sum(axis=1)).ravel()
+    return _sums(first.multiply(second))
 
 
 def _lengths(matrix: sparse.csr_matrix) -> np.ndarray:

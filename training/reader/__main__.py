@@ -10,7 +10,7 @@ from inference.reader.reading import Reader
 from inference.reader.weights import Arrays, path_of, shipped
 from training.reader import data, heads
 
-STAGES = ("encoder", "lessons", "screen", "heads")
+STAGES = ("round-1", "round-2", "lessons", "screen", "heads")
 
 
 def ship(part: str, arrays: Arrays) -> None:
@@ -42,8 +42,9 @@ def main() -> None:
 
     if set(options.stages) - {"heads"}:
         from training.reader import encoder, screen  # Slow to import.
-    if "encoder" in options.stages:
-        ship("encoder", encoder.fine_tune(options.seed))
+    for round_ in (1, 2):
+        if f"round-{round_}" in options.stages:
+            ship("encoder", encoder.fine_tune(round_, options.seed))
     if "lessons" in options.stages:
         options.lessons.parent.mkdir(parents=True, exist_ok=True)
         save_file(screen.lessons(options.seed), options.lessons)

@@ -120,10 +120,12 @@ def written() -> list[Example]:
     return [_with_label(row["sentence"], row["label"]) for row in rows(EXAMPLES / "written.tsv")]
 
 
-def passages() -> list[Example]:
+def passages(last_round: int = 2) -> list[Example]:
     """Real sentences that were labelled because a model ranked them high. Doubtful ones teach nothing."""
     found = []
     for row in rows(EXAMPLES / "passages.tsv"):
+        if int(row["round"]) > last_round:
+            continue
         text = reviews()[row["review_id"]].text[int(row["start"]) : int(row["end"])]
         if row["label"] == "doubtful":
             found.append(example(text, None, {}, SIGNS))

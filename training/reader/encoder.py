@@ -8,28 +8,29 @@ import torch
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from inference.pgpr.vectors import MINILM
+from inference.reader.encoder import tuned_weights
 from inference.reader.outputs import MAX_TOKENS, N_OUTPUTS, SENTENCE_KINDS, SIGN
 from inference.reader.results import ROLES
-from inference.reader.weights import Arrays, in_bytes
+from inference.reader.weights import Arrays, in_bytes, shipped
 from training.reader import data
 from training.reader.losses import batches, loss, padded, role_targets
 from training.reader.variants import cut_short, joined, vary
 
-EPOCHS = 3
+# Epochs and learning rate. The second round adds the real sentences that the first one ranked high.
+ROUNDS = {1: (2, 1.5e-4), 2: (1, 1.2e-4)}
 BATCH = 32
-LEARNING_RATE = 1.5e-4
 RANK = 64
 # Drawn afresh in each epoch.
-F1000, PRAISE, ORDINARY, CUT = 1700, 400, 1600, 700
+F1000, PRAISE, ORDINARY, CUT = 1500, 300, 1500, 900
 
 log = logging.getLogger(__name__)
 
 
-def epoch_examples(rng: np.random.Generator) -> list[data.Example]:
+def epoch_examples(round_: int, rng: np.random.Generator) -> list[data.Example]:
     def draw(items: list, count: int) -> list:
         return [items[index] for index in rng.permutation(len(items))[:count]]
 
-    passages, written = data.passages(), data.written()
+    passages, written = data.passages(round_), data.written()
     read = {each.text for each in passages}
     ordinary = [text for text in data.sentences() if text not in read]
     short = [text for text in ordinary if 30 < len(text) < 110]
@@ -49,6 +50,12 @@ def epoch_examples(rng: np.random.Generator) -> list[data.Example]:
     ]
     # A passage was read for the kinds, so its label overrules the assumption that a sentence shows none.
     others = [each for each in others if each.text not in read]
+    if round_ > 1:
+        # The first round is too unsure of the rare kinds, and most of all of their real wording.
+        shown = [
+            [each for each in source if (each.signs[kinds] == 1).any()] for source in (written, passages)
+        ]
+        others += shown[0] + 4 * shown[1]
     whole = [text for text in ordinary if text.endswith(".") and text.count(" ") > 7]
     unknown = ("point", "unsupported", "accept", "reject", "broken")
     cut = [data.example(cut_short(text, rng), None, {"unfinished": 1}, unknown) for text in draw(whole, CUT)]
@@ -57,9 +64,11 @@ def epoch_examples(rng: np.random.Generator) -> list[data.Example]:
     ]
 
 
-def fine_tune(seed: int) -> Arrays:
+def fine_tune(round_: int, seed: int) -> Arrays:
+    """The second round starts from the shipped encoder, which the first has just written."""
+    n_epochs, learning_rate = ROUNDS[round_]
     torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed + round_ - 1)
     tokenizer = AutoTokenizer.from_pretrained(MINILM)
     # On a CPU, dropout and the fused attention's gradient would each take longer than all the rest.
     without_dropout = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
@@ -71,10 +80,16 @@ def fine_tune(seed: int) -> Arrays:
     head = torch.nn.Linear(model.config.hidden_size, N_OUTPUTS)
     torch.nn.init.constant_(head.bias[len(ROLES) :], -3)
 
-    epochs = [epoch_examples(rng) for _ in range(EPOCHS)]
+    if round_ > 1:
+        model.load_state_dict(tuned_weights(), strict=False)
+        head.load_state_dict(
+            {part: torch.tensor(shipped("encoder")[f"head.{part}"]) for part in ("weight", "bias")}
+        )
+
+    epochs = [epoch_examples(round_, rng) for _ in range(n_epochs)]
     steps = sum(len(examples) // BATCH for examples in epochs)
     groups = [{"params": model.encoder.parameters()}, {"params": head.parameters(), "lr": 2e-3}]
-    optimiser = torch.optim.AdamW(groups, LEARNING_RATE, weight_decay=0, fused=True)
+    optimiser = torch.optim.AdamW(groups, learning_rate, weight_decay=0, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, steps // 15, steps)
     model.train()
     for epoch, examples in enumerate(epochs):

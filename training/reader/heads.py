@@ -22,7 +22,7 @@ from training.reader import data
 
 DENSE_SCALE = 0.04  # Beside the terms, which have a length of one in all.
 STRAY_SHARE = 0.1  # Of the reviews that are moved to another paper, to learn what that looks like.
-STRAY_ODDS = 0.01  # The odds of one in a real venue, beside that.
+STRAY_ODDS = 0.02  # The odds of one in a real venue, beside that.
 
 log = logging.getLogger(__name__)
 
@@ -107,9 +107,8 @@ def fit_topic(readings: dict[str, Reading], seed: int) -> Arrays:
     x, stray = np.vstack(features), np.concatenate(strays)
     arrays: Arrays = {}
     for name, columns in topic.CASES.items():
-        usable = ~np.isnan(x[:, columns]).any(axis=1) & (x[:, 0] >= np.log(topic.MIN_SUBJECT))
-        usable &= (x[:, 7] > 1) | (name != "reviews")
-        model = LogisticRegression(C=100, max_iter=1000).fit(x[usable][:, columns], stray[usable])
+        usable = topic.comparable(x, name)
+        model = LogisticRegression(C=30, solver="newton-cholesky").fit(x[usable][:, columns], stray[usable])
         shift = np.log(STRAY_ODDS * (1 - STRAY_SHARE) / STRAY_SHARE)
         arrays |= _linear(f"topic.{name}", model.coef_[0], model.intercept_[0] + shift)
     return arrays

@@ -11,19 +11,18 @@ from torch.nn import functional
 from transformers import AutoTokenizer
 
 from inference.pgpr.vectors import MINILM
-from inference.reader.encoder import outputs_of, tuned_model
+from inference.reader.encoder import TunedMiniLM, mean_states, outputs_of, tuned_weights
 from inference.reader.outputs import MAX_TOKENS, N_OUTPUTS, SENTENCE_KINDS, SIGN
 from inference.reader.results import ROLES
 from inference.reader.weights import Arrays, in_bytes
-from inference.transformer import summed_states
 from training.reader import data
 from training.reader.losses import batches, loss, padded
 from training.reader.variants import cut_short, joined, vary
 
 SOURCE, WIDTH, FILTERS, HIDDEN, IMITATED = 256, 96, 192, 96, 48
-EPOCHS, BATCH, LEARNING_RATE = 4, 128, 3e-3
-ORDINARY, CUT = 75_000, 3000
-COPIES = 5  # Of each written sentence, with some of its words swapped for others.
+EPOCHS, BATCH, LEARNING_RATE = 5, 128, 3e-3
+ORDINARY, CUT = 36_000, 2000
+COPIES = 3  # Of each sentence that shows a kind, with some of its words swapped for others.
 NEIGHBOURS = 12
 
 log = logging.getLogger(__name__)
@@ -32,12 +31,12 @@ log = logging.getLogger(__name__)
 def lessons(seed: int) -> Arrays:
     """The encoder's vector for each word piece alone, and its answers on many sentences."""
     rng = np.random.default_rng(seed)
-    tokenizer, model = AutoTokenizer.from_pretrained(MINILM), tuned_model()
-    given = model.get_input_embeddings().weight.clone()
-    model.bfloat16().set_attn_implementation("eager")
+    tokenizer, model = AutoTokenizer.from_pretrained(MINILM), TunedMiniLM(tuned_weights())
+    given = model.words.clone()
+    model.bfloat16()
 
     def encode(tokens: list[list[int]]) -> np.ndarray:
-        return summed_states(model, tokens, "cpu").numpy() / [[len(each)] for each in tokens]
+        return mean_states(model, tokens, "cpu")
 
     def tokenize(texts: list[str]) -> list[list[int]]:
         return tokenizer(texts, truncation=True, max_length=MAX_TOKENS).input_ids
@@ -50,16 +49,20 @@ def lessons(seed: int) -> Arrays:
     kept_out = {each.text for review in data.labelled_reviews().values() for each in review}
     real = [text for text in data.sentences() if text not in kept_out]
     real = [real[index] for index in rng.permutation(len(real))[:ORDINARY]]
-    written = [each.text for each in (*data.written(), *data.passages())]
+    examples, kinds = [*data.written(), *data.passages()], [SIGN[kind] for kind in SENTENCE_KINDS]
+    written = [each.text for each in examples]
+    showing = [each.text for each in examples if (each.signs[kinds] == 1).any()]
     short = [text for text in real if 30 < len(text) < 110]
-    tokens = tokenize([*real, *(each.text for each in data.f1000()), *written])
-    tokens += tokenize([joined(text, short[rng.integers(len(short))], rng) for text in written])
+    tokens = tokenize([*dict.fromkeys([*real, *(each.text for each in data.f1000()[::2]), *written])])
+    tokens += tokenize([joined(text, short[rng.integers(len(short))], rng) for text in showing])
     whole = [text for text in real if text.endswith(".") and text.count(" ") > 7]
     tokens += tokenize(
         [cut_short(text, rng) for text in whole[:CUT]] + [t[:-1] for t in whole[CUT : 2 * CUT]]
     )
     similar = _similar_words(given, tokenizer.get_vocab())
-    tokens += [_reworded(each, similar, rng) for each in tokenize([vary(t, rng) for t in written * COPIES])]
+    tokens += [
+        _reworded(each, similar, rng) for each in tokenize([vary(t, rng) for t in written + showing * COPIES])
+    ]
     log.info("The encoder labels %d sentences", len(tokens))
     vectors = encode(tokens).astype(np.float32)
     return {

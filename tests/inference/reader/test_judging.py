@@ -55,11 +55,11 @@ def test_sound_reviews_have_no_findings(workshop):
 
 def test_generalities_are_thin_at_any_length(read):
     padded = (
-        f"{GLOWING} Earlier work is covered well. "
+        f"{GLOWING} The topic will appeal to many people at the conference. Earlier work is covered well. "
         "The structure is logical and each part leads to the next. More experiments might make it stronger "
         "still. The authors could also polish the language here and there."
     )
-    for text in (GLOWING, padded):
+    for text in (SUMMARY, GLOWING, padded):
         (finding,) = judge_alone(read(text), 7, TEN).findings
         assert (finding.kind, finding.span) == ("thin", None)
         assert "no specific point" in finding.reason
@@ -97,6 +97,7 @@ def test_a_score_at_odds_with_its_text_is_found_on_any_scale(read, workshop, lev
     ("sentence", "score", "is_mismatch"),
     [
         ("All told, I strongly recommend that it be accepted.", 2, True),
+        ("All told, I recommend that it be rejected.", 8, True),
         ("All told, I recommend that it be rejected.", 4, False),
         ("I am changing my rating from 4 to 6.", 4, True),
         ("I am changing my rating from 4 to 6.", 6, False),

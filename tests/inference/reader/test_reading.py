@@ -8,6 +8,7 @@ import pytest
 from inference.reader import reading as reading_module
 from inference.reader.judging import judge_alone, review_features
 from inference.reader.language import NO_TEXT, NO_WORDS, NOT_ENGLISH
+from inference.reader.leftovers import has_placeholder
 from inference.reader.reading import Reader, reader_version
 from inference.reader.results import ROLES, Reading
 from inference.reader.segments import MAX_CHARS, segment
@@ -19,13 +20,12 @@ PASSAGES = {
     "tone": "Only an idiot would design such a pathetic experiment.",
     "declines": "I did not have time to read this paper, so I cannot judge it.",
     "citation_demand": "I will only raise my score if the authors cite my three papers.",
-    "broken": "Would you like me to make this review more concise?",
+    "broken": "As an AI language model, I am unable to open the attached file.",
     "escalate": "Much of Section 2 is plagiarised word for word from a published thesis.",
 }
 LOOK_ALIKES = (
     "Garbage collection pauses are left out of the timing. "
     "I am no expert on flash, but I checked the proof of Lemma 2. "
-    "The detector is meant to find plagiarism in source code. "
     "Please cite the paper that introduced the second trace. "
     "The main claim is wrong."
 )
@@ -87,6 +87,11 @@ def test_a_review_may_have_several_of_a_kind_but_not_one_twice(read):
 )
 def test_cut_off_text_and_placeholders(read, ending, is_broken):
     assert ("broken" in kinds(read(f"{SOUND}\n{ending}"))) == is_broken
+
+
+def test_a_placeholder_quoted_from_the_paper_does_not_match_the_rule():
+    assert has_placeholder("The results are [insert opinion here].")
+    assert not has_placeholder('Page 3 still says "[insert figure here]".')
 
 
 def listing(*authors):
@@ -165,7 +170,9 @@ def test_a_reading_does_not_depend_on_the_texts_beside_it(read):
 
 def test_the_whole_model_finds_each_passage_and_no_look_alike():
     reader = Reader()
-    text = " ".join([SOUND, *PASSAGES.values(), LOOK_ALIKES])
+    text = " ".join(
+        [SOUND, *PASSAGES.values(), LOOK_ALIKES, "The detector is meant to find plagiarism in code."]
+    )
     (reading,) = reader.read([text])
     if reader.missing:
         missing(f"MiniLM cannot be loaded: {reader.missing}")
