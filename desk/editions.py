@@ -3,7 +3,7 @@
 import secrets
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.text import get_text_list
 
@@ -12,9 +12,12 @@ from crowd.channels.link import OpenLink
 from crowd.ledger import format_amount
 from crowd.models import Task
 from crowd.syncing import due
+from desk.reviewers.carrying import start_records
 from grading.wording import rubric_for, store_wording
+from inference.editions import later_editions
 from inference.models.runs import Run
 from inference.ranking.services import set_slots
+from jobs.database import leaving_no_trace
 from jobs.errors import UserError
 from jobs.models import Job
 from jobs.progress import Progress, silent
@@ -43,7 +46,7 @@ def open_venue(account: Account, slug: str, name: str) -> Venue:
 
 @transaction.atomic
 def start_next_edition(viewer: Viewer, slug: str, name: str) -> Venue:
-    """Carry over the chairs, the rubric, the scale and the import settings. The model follows `previous`."""
+    """Carry over the chairs, rubric, scale, import settings and records. The model follows `previous`."""
     old = viewer.venue
     venue = create_venue(slug, name, simulated=old.simulated)
     venue.previous, venue.import_settings = old, old.import_settings
@@ -54,6 +57,7 @@ def start_next_edition(viewer: Viewer, slug: str, name: str) -> Venue:
         Member(venue=venue, external_id=chair.email, email=chair.email, name=chair.name, role=Role.CHAIR)
         for chair in old.members.filter(role=Role.CHAIR).exclude(email="")
     )
+    start_records(venue, old)
     audit.record(viewer, audit.Action.CHANGED_DATA, f"Started the next edition, {slug}")
     return venue
 
@@ -81,9 +85,7 @@ def deletion_warning(viewer: Viewer) -> str:
     assessments = Run.objects.filter(kind=Run.Kind.ASSESSMENT).order_by("pk")
     histories = dict(assessments.values_list("venue_id", "settings__history"))
     learners = {pk for pk, history in histories.items() if venue.slug in (history or ())}
-    later = {venue.pk}
-    while more := set(Venue.objects.filter(previous__in=later).values_list("pk", flat=True)) - later:
-        later |= more
+    later = {edition.pk for edition in later_editions(venue)}
     others = Venue.objects.filter(pk__in=learners | later, being_deleted=False).exclude(pk=venue.pk)
     known = others.filter(pk__in=memberships(viewer.account).values("venue")) if viewer.account else others
     names = [each.name for each in known.order_by("pk")]
@@ -119,9 +121,11 @@ def delete_venue(venue: Venue, progress: Progress = silent) -> None:
     """Remove a venue with all that it stores and the accounts that only it knew. If stopped, run it again."""
     Venue.objects.filter(pk=venue.pk).update(being_deleted=True)
     venue.members.update(role=Role.NONE)
-    on_sqlite = connection.vendor == "sqlite"
-    if on_sqlite:
-        _pragma("secure_delete=ON")  # or the text would linger in the file's free pages
+    with leaving_no_trace():
+        _delete_rows(venue, progress)
+
+
+def _delete_rows(venue: Venue, progress: Progress) -> None:
     # The large tables go in pieces: one statement would pass SQLite's limits, and hold up other venues.
     large: list[QuerySet[Any]] = [
         Task.objects.filter(batch__venue=venue),
@@ -140,8 +144,6 @@ def delete_venue(venue: Venue, progress: Progress = silent) -> None:
         venue.delete()
         unknown = Account.objects.filter(creates_venues=False, guest_of=None)
         unknown.exclude(email__in=Member.objects.values("email")).delete()
-    if on_sqlite and not connection.in_atomic_block:
-        _pragma("wal_checkpoint(TRUNCATE)")
 
 
 @handles("delete-venue", Lane.FIT)
@@ -149,8 +151,3 @@ def _delete(job: Job, progress: Progress) -> Outcome:
     if venue := Venue.objects.filter(pk=job.params["venue"]).first():
         delete_venue(venue, progress)
     return Outcome()
-
-
-def _pragma(setting: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(f"PRAGMA {setting}")

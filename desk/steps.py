@@ -67,7 +67,7 @@ def steps(viewer: Viewer) -> list[Step]:
         ),
         Step(
             "Release feedback to reviewers",
-            "Each gets their grades once, pooled so that no grader can be identified.",
+            "Each gets their grades, pooled so that no grader can be identified.",
             "peers:release",
             FeedbackRelease.objects.filter(venue=venue).exists(),
             optional=True,

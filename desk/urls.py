@@ -1,13 +1,14 @@
 from django.urls import include, path
 
 from desk.meeting.views import decisions
-from desk.views import mail, people, venues
+from desk.views import mail, people, reviewer_settings, venues
 
 app_name = "desk"
 venue_pages = [
     path("", venues.home, name="home"),
     path("steps/", venues.step_list, name="steps"),
     path("settings/", venues.venue_settings, name="settings"),
+    path("reviewers/settings/", reviewer_settings.reviewer_settings, name="reviewer-settings"),
     path("rubric/", venues.rubric, name="rubric"),
     path("audit/", venues.audit_log, name="audit"),
     path("people/", people.people_list, name="people"),

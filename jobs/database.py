@@ -70,3 +70,19 @@ def snapshot() -> Iterator[None]:
             yield
         finally:
             connection.rollback()
+
+
+@contextmanager
+def leaving_no_trace() -> Iterator[None]:
+    """On SQLite, what is deleted or replaced inside would otherwise linger in free pages and in the log."""
+    on_sqlite = connection.vendor == "sqlite"
+    if on_sqlite:
+        _pragma("secure_delete=ON")
+    yield
+    if on_sqlite and not connection.in_atomic_block:
+        _pragma("wal_checkpoint(TRUNCATE)")
+
+
+def _pragma(setting: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA {setting}")

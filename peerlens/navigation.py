@@ -15,6 +15,7 @@ MENU = {
         "Changes": "changes:recent",
         "All reviews": "attention:reviews",
         "Area chairs": "area_chairs:table",
+        "Reviewers": "reviewers:list",
         "Assessment": "assessment:overview",
     },
     "Grading": {"Batches": "crowd:batches", "Graders": "assessment:graders", "Rubric": "desk:rubric"},
@@ -29,13 +30,14 @@ MENU = {
         "Import": "imports:upload",
         "Connection": "sync:connection",
         "Export": "exports:downloads",
+        "Report": "report:page",
         "People": "desk:people",
         "Conflicts": "desk:relations",
         "Mail": "desk:mail",
         "Audit log": "desk:audit",
         "Settings": "desk:settings",
     },
-    "Yours": {"Check a draft": "advice:draft", "To grade": "peers:queue", "Feedback": "peers:feedback"},
+    "Yours": {"Your reviews": "own_reviews:page", "Check a draft": "advice:draft", "To grade": "peers:queue"},
 }
 # Chairs reach these by a tab of another page, which keeps their menu short.
 NOT_IN_CHAIRS_MENU = {"meeting:recommendations"}
@@ -50,7 +52,8 @@ RARELY_USED = {
     "Audit log",
     "Settings",
     "Check a draft",
-    "Feedback",
+    "Your reviews",
+    "Report",
 }
 
 

@@ -54,9 +54,12 @@ class FeedbackRelease(models.Model):
 
 
 class PooledFeedback(models.Model):
-    """Frozen at the release: two versions, compared, would give away the grades in between."""
+    """It only ever gains whole rounds of new graders: see `crowd.peers.feedback`."""
 
     release = models.ForeignKey(FeedbackRelease, models.CASCADE, related_name="pools")
     member = models.OneToOneField("venues.Member", models.CASCADE, related_name="pooled_feedback")
     ratings = models.JSONField(help_text="By criterion, and `overall`.")
     mailed = models.BooleanField(default=False)
+    # Both are empty in a pool of release 1.0.0.
+    totals = models.JSONField(default=dict, help_text="By measure: the weighted sum of rounds, and graders.")
+    as_of = models.DateTimeField(null=True, help_text="Whoever had graded by then has had their say.")

@@ -1,12 +1,20 @@
-"""Tells reviewers how their reviews were graded, without telling them by whom."""
+"""Tells reviewers how their reviews were graded, without telling them by whom.
 
-from collections import defaultdict
+Each release adds a round: the ratings of at least three people who had not graded that reviewer before. A
+round is blurred by itself, and what is shown is worked out from the blurred rounds alone. So comparing two
+releases tells a reviewer no more than a first release of that round would have.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Hashable
+from datetime import datetime
 from functools import lru_cache
 from statistics import fmean, median
 
-from django.db import IntegrityError, transaction
-from django.db.models import Avg, Count, QuerySet
+from django.db import transaction
+from django.db.models import Avg, F, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from crowd.models import Batch
 from crowd.models.peers import FeedbackRelease, PooledFeedback
@@ -19,7 +27,9 @@ from jobs.progress import Progress, silent
 from jobs.runner import start_job
 from venues import audit
 from venues.access import Viewer
-from venues.models import Relation, Role, Venue
+from venues.bulk import CHUNK_SIZE, update_objects
+from venues.models import Part, Relation, Role, Venue
+from venues.services import lock_venue
 
 FEWEST_GRADERS = 3
 # A mean of 1 would show that every grader was harsh. At "2 or lower", any one of them may have given a 4.
@@ -27,51 +37,76 @@ FLOOR = 2.0
 MEASURES = ("overall", *CRITERIA)
 
 Ratings = dict[str, float]
+Round = dict[str, tuple[float, int]]  # by measure, the blurred mean and the number of graders
+Voice = tuple[int, str, int]  # a reviewer, and one person who graded them
+VOICE = ("review__reviewer", "grader", "grader__member")
 
 
 def count_ready(viewer: Viewer) -> int:
-    """How many reviewers would get feedback, going by the grades that this viewer may count."""
-    venue = viewer.venue
+    """How many reviewers a release would give something new, by the grades that this viewer may count."""
+    venue, release = viewer.venue, release_of(viewer.venue)
     shut_out = frozenset(venue.members.filter(role=Role.NONE).values_list("pk", flat=True))
-    return _count_ready(
-        viewer, (venue.changed_at, grades_changed_at(venue), viewer.hidden_grade_review_ids, shut_out)
-    )
+    changes = venue.last_change(*Part), grades_changed_at(venue), release and release.released_at
+    return _count_ready(viewer, (changes, viewer.hidden_grade_review_ids, shut_out))
 
 
 @lru_cache(maxsize=8)
 def _count_ready(viewer: Viewer, inputs: Hashable) -> int:
     """It reads every grade, so the answer is kept until its `inputs` change."""
-    reviewers = _poolable(viewer).values("review__reviewer").annotate(graders=Count("grader", distinct=True))
-    return reviewers.filter(graders__gte=FEWEST_GRADERS).count()
+    voices = {_voice(*row) for row in _poolable(viewer).values_list(*VOICE).distinct()}
+    graders = Counter(reviewer for reviewer, _, _ in voices - _heard(viewer.venue))
+    return sum(count >= FEWEST_GRADERS for count in graders.values())
 
 
 def _poolable(viewer: Viewer) -> QuerySet[Grade]:
     grades = usable_grades(viewer.venue).filter(viewer.grade_filter("review"), review__reviewer__isnull=False)
-    return grades.exclude(review__reviewer__role=Role.NONE)
+    # Someone without an address can only come in by a link that a chair has held.
+    chairs = list(viewer.venue.members.filter(role=Role.CHAIR).values_list("pk", flat=True))
+    kept_from_chairs = Q(review__reviewer__email="", review__in=rules.reviews_hidden_from(chairs))
+    by_themselves = Q(grader__member__isnull=False, grader__member=F("review__reviewer"))
+    return grades.exclude(Q(review__reviewer__role=Role.NONE) | kept_from_chairs | by_themselves)
 
 
-def _pools(venue: Venue) -> dict[int, Ratings]:
-    grades = _poolable(Viewer.operator(venue))
-    rows = grades.values_list("review__reviewer", "grader", "grader__member").annotate(
-        *(Avg(measure) for measure in MEASURES)
-    )
-    # One voice for each person, even if they graded several of the reviews, or under two pseudonyms.
-    voices: dict[int, dict[tuple[str, int], list[float | None]]] = defaultdict(dict)
-    for reviewer, grader, member, *means in rows:
-        if member != reviewer:
-            voices[reviewer][("member", member) if member else ("grader", grader)] = means
-    return {
-        reviewer: ratings for reviewer, said in voices.items() if (ratings := _pooled(list(said.values())))
-    }
+def _voice(reviewer: int, grader: int, member: int | None) -> Voice:
+    """One for each person, even if they graded several of the reviews, or under two pseudonyms."""
+    return (reviewer, "member", member) if member else (reviewer, "grader", grader)
 
 
-def _pooled(voices: list[list[float | None]]) -> Ratings:
-    ratings = {}
+def _heard(venue: Venue) -> set[Voice]:
+    """What these people grade or revise later would stand out in the difference, so it never counts."""
+    pool = "review__reviewer__pooled_feedback"
+    as_of = Coalesce(f"{pool}__as_of", f"{pool}__release__released_at")
+    earlier = Grade.objects.filter(venue=venue, created_at__lte=as_of)
+    return {_voice(*row) for row in earlier.values_list(*VOICE).distinct()}
+
+
+def _new_rounds(venue: Venue, as_of: datetime) -> dict[int, Round]:
+    grades, heard = _poolable(Viewer.operator(venue)).filter(created_at__lte=as_of), _heard(venue)
+    said: dict[int, dict[Voice, list[float | None]]] = defaultdict(dict)
+    for reviewer, grader, member, *means in grades.values_list(*VOICE).annotate(*map(Avg, MEASURES)):
+        if (voice := _voice(reviewer, grader, member)) not in heard:
+            said[reviewer][voice] = means
+    return {reviewer: found for reviewer, voices in said.items() if (found := _round(list(voices.values())))}
+
+
+def _round(voices: list[list[float | None]]) -> Round:
+    found = {}
     for measure, column in zip(MEASURES, zip(*voices, strict=True), strict=True):
         given = [rating for rating in column if rating is not None]
         if len(given) >= FEWEST_GRADERS:
-            ratings[measure] = _blurred(fmean(given))
-    return ratings
+            found[measure] = _blurred(fmean(given)), len(given)
+    return found
+
+
+def _add_round(pool: PooledFeedback, new: Round, as_of: datetime) -> None:
+    totals = pool.totals or {
+        measure: [FEWEST_GRADERS * rating, FEWEST_GRADERS] for measure, rating in pool.ratings.items()
+    }
+    for measure, (rating, graders) in new.items():
+        total, count = totals.get(measure, (0, 0))
+        totals[measure] = [total + graders * rating, count + graders]
+    pool.ratings = {measure: _blurred(total / count) for measure, (total, count) in totals.items()}
+    pool.totals, pool.as_of, pool.mailed = totals, as_of, False
 
 
 def _blurred(rating: float) -> float:
@@ -87,29 +122,41 @@ def open_batch_exists(venue: Venue) -> bool:
 
 
 def release_feedback(viewer: Viewer, note: str = "") -> FeedbackRelease:
-    """Freeze everyone's feedback and mail them. It can be done once for a venue."""
-    venue = viewer.venue
+    """Give feedback to everyone who has enough new graders, and mail them. A new note replaces the last."""
+    venue, now, before = viewer.venue, timezone.now(), release_of(viewer.venue)
     if open_batch_exists(venue):
         raise UserError("A committee batch is still open, so its grades may yet change. Close it first.")
-    pooled = _pools(venue)
-    if not pooled:
-        raise UserError(f"No reviewer has grades from {FEWEST_GRADERS} people yet, so there is no feedback.")
-    typical = {
-        measure: _blurred(median(given))
-        for measure in MEASURES
-        if (given := [ratings[measure] for ratings in pooled.values() if measure in ratings])
-    }
-    try:
-        with transaction.atomic():
-            release = FeedbackRelease.objects.create(venue=venue, note=note, typical=typical)
-            PooledFeedback.objects.bulk_create(
-                PooledFeedback(release=release, member_id=member, ratings=ratings)
-                for member, ratings in pooled.items()
-            )
-            audit.record(viewer, audit.Action.LAUNCHED, "Released pooled feedback to reviewers")
-            start_job("peer-feedback-mail", "Tell reviewers of their feedback", venue_id=venue.pk)
-    except IntegrityError:
-        raise UserError("Feedback has been released. A second version would give graders away.") from None
+    rounds = _new_rounds(venue, now)
+    if not rounds:
+        raise UserError(
+            f"Feedback has been released, and no reviewer has had grades from {FEWEST_GRADERS} more people "
+            "since. An update that rested on fewer would give them away."
+            if before
+            else f"No reviewer has grades from {FEWEST_GRADERS} people yet, so there is no feedback."
+        )
+    with transaction.atomic():
+        lock_venue(venue)
+        release, created = FeedbackRelease.objects.get_or_create(venue=venue)
+        if not created and (before is None or before.released_at != release.released_at):
+            raise UserError("Feedback has been released a moment ago.")
+        release.pools.filter(as_of=None).update(as_of=release.released_at)
+        old = {pool.member_id: pool for pool in release.pools.all()}
+        new = {pk: PooledFeedback(release=release, member_id=pk, ratings={}) for pk in rounds.keys() - old}
+        pools = old | new
+        for member, found in rounds.items():
+            _add_round(pools[member], found, now)
+        PooledFeedback.objects.bulk_create(new.values(), CHUNK_SIZE)
+        updated = [old[member] for member in rounds.keys() & old]
+        update_objects(PooledFeedback, ["ratings", "totals", "as_of", "mailed"], updated)
+        release.typical = {
+            measure: _blurred(median(given))
+            for measure in MEASURES
+            if (given := [pool.ratings[measure] for pool in pools.values() if measure in pool.ratings])
+        }
+        release.note, release.released_at = note or release.note, now
+        release.save()
+        audit.record(viewer, audit.Action.LAUNCHED, "Released pooled feedback to reviewers")
+        start_job("peer-feedback-mail", "Tell reviewers of their feedback", venue_id=venue.pk)
     return release
 
 
@@ -123,11 +170,13 @@ def mail_feedback(venue: Venue, progress: Progress = silent) -> None:
         progress("Writing mail", done, len(due))
         with transaction.atomic():
             if PooledFeedback.objects.filter(pk=pool.pk, mailed=False).update(mailed=True):
-                mail.write_to(pool.member, subject, "feedback", "peers:feedback", {}, purpose, "feedback")
+                mail.write_to(pool.member, subject, "feedback", "own_reviews:page", {}, purpose, "feedback")
 
 
 def is_withheld_from(viewer: Viewer) -> bool:
-    """A guest may be a conflicted chair, and any pool may hold grades from that chair's conflicts."""
+    """A guest may be a conflicted chair, and the pool of anyone with an address may hold those conflicts."""
+    if viewer.member and not viewer.member.email:
+        return False
     return Relation.objects.filter(
         member__in=rules.link_holders(viewer), kind__in=Relation.CONFLICTING
     ).exists()

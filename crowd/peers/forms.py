@@ -73,4 +73,4 @@ class ReleaseForm(forms.Form):
         max_length=2000,
         widget=forms.Textarea({"rows": 3}),
     )
-    sure = forms.BooleanField(label="Release it now. This can be done only once.")
+    sure = forms.BooleanField(label="Release it now. It cannot be taken back.")

@@ -20,7 +20,7 @@ from venues import audit
 from venues.access import Viewer
 from venues.bulk import chunks
 from venues.mail import absolute_url
-from venues.models import Mail, Member, Role
+from venues.models import Mail, Member, Paper, Role
 from venues.outbox import SignIn, queue_mail, withdraw
 from venues.outbox.queueing import UNSENT
 from venues.signin import INVITATION_LIFE, guest_account_for, make_link
@@ -158,7 +158,14 @@ def _waiting(tasks: QuerySet[Task]) -> dict[int, int]:
 
 
 def write_to(
-    member: Member, subject: str, template: str, route: str, context: dict[str, Any], purpose: str, topic: str
+    member: Member,
+    subject: str,
+    template: str,
+    route: str,
+    context: dict[str, Any],
+    purpose: str,
+    topic: str,
+    paper: Paper | None = None,
 ) -> Mail:
     """Queue a message with a link that signs the member in at `route`, and one that opts them out."""
     slug = member.venue.slug
@@ -170,6 +177,7 @@ def write_to(
         context | {"member": member, "opt_out": opt_out},
         purpose=purpose,
         topic=topic,
+        paper=paper,
         sign_in=SignIn(reverse(route, args=[slug])),
         headers={"List-Unsubscribe": f"<{opt_out}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"},
     )

@@ -11,8 +11,11 @@ from inference.models.attention import Flag
 from inference.models.runs import Run
 from inference.runs import latest_run
 from inference.staleness import latest_stale_reason
+from jobs.errors import UserError
+from venues import audit
 from venues.access import Viewer
 from venues.models import Review
+from venues.people import search_members
 from venues.search import paper_matches
 
 ORDERS = {
@@ -46,9 +49,14 @@ def of_kind(flags: QuerySet[Flag], kind: str) -> QuerySet[Flag]:
 
 
 def search_reviews(
-    viewer: Viewer, words: str = "", track: str = "", *, in_text: bool = False
+    viewer: Viewer, words: str = "", track: str = "", *, in_text: bool = False, reviewer: str = ""
 ) -> QuerySet[Review]:
     reviews = viewer.reviews()
+    if reviewer:
+        if not viewer.is_chair:
+            raise UserError("Only chairs can search by reviewer.")
+        audit.record_identities_seen(viewer, "Searched the reviews by reviewer")
+        reviews = reviews.filter(reviewer__in=search_members(viewer, reviewer).order_by())
     if words:
         found = Q(paper__in=viewer.papers().filter(paper_matches(words))) | Q(external_id=words)
         reviews = reviews.filter(found | Q(text__body__icontains=words) if in_text else found)

@@ -10,6 +10,7 @@ from desk.exports.finding_tables import attention_table, sentences_table
 from desk.exports.grade_tables import graders_table, grades_table, research_table
 from desk.exports.paper_tables import decisions_table, ranking_table
 from desk.exports.review_tables import review_ranking_table, reviews_table
+from desk.exports.reviewer_tables import best_reviewers_table, reviewers_table
 from inference.models.runs import Run
 from inference.runs import latest_run
 from inference.staleness import latest_stale_reason, stale_reason
@@ -77,6 +78,19 @@ EXPORTS = {
         graders_table,
         chairs_only=True,
         shows=Run.Kind.ASSESSMENT,
+    ),
+    "reviewers": Export(
+        "Reviewers",
+        "Each reviewer's record: quality, confirmed findings, answers to requests and the chairs' notes.",
+        reviewers_table,
+        chairs_only=True,
+        also_shows=(Run.Kind.ASSESSMENT,),
+    ),
+    "best-reviewers": Export(
+        "Best reviewers",
+        "The names of those who were thanked, and who agreed to be listed.",
+        best_reviewers_table,
+        chairs_only=True,
     ),
     "grades": Export(
         "Grades",

@@ -4,8 +4,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from crowd.peers.queue import open_tasks_of
 from desk import editions
 from desk.forms import NewVenueForm, RubricForm, VenueForm
+from desk.own_reviews.selectors import own_reviews
 from desk.steps import next_step, steps
 from grading.wording import grading_has_started, reword_rubric, rubric_for
 from jobs.models import Job
@@ -33,7 +35,8 @@ def venue_list(request: HttpRequest) -> HttpResponse:
 @for_committee
 def home(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.role == Role.REVIEWER:
-        return redirect("peers:queue", viewer.venue.slug)
+        only_reviews = own_reviews(viewer).exists() and not open_tasks_of(viewer).exists()
+        return redirect("own_reviews:page" if only_reviews else "peers:queue", viewer.venue.slug)
     is_new = viewer.is_chair and not viewer.venue.reviews.exists()
     return redirect("desk:steps" if is_new else "attention:report", viewer.venue.slug)
 

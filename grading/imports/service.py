@@ -17,9 +17,10 @@ from jobs.progress import Progress, silent
 from venues import audit
 from venues.access import Viewer
 from venues.bulk import CHUNK_SIZE, chunks, insert_rows
+from venues.erasures import pseudonyms_of
 from venues.imports.preview import group_skipped
 from venues.imports.report import skipped_lines
-from venues.models import Relation, Venue
+from venues.models import Erasure, Relation, Venue
 from venues.parsers.cells import quoted
 from venues.parsers.containers.sources import Source
 from venues.parsers.headers import Reading
@@ -83,6 +84,10 @@ def _store(viewer: Viewer, found: GradeFile) -> GradeImport:
     )
     grades = {pair: record for pair, record in found.grades.items() if pair[1] in reviews}
     done.counts["out of reach"] = len(found.grades) - len(grades)
+    erased = pseudonyms_of(venue, Erasure.Kind.GRADER, {grader for grader, _ in grades})
+    if erased:
+        grades = {(erased.get(grader, grader), key): record for (grader, key), record in grades.items()}
+        done.notes.append("The files name a grader who was erased. Their grades stay under an anonymous id.")
     graders = _graders(venue, {grader for grader, _ in grades})
     collected_here = set(venue.graders.exclude(source="import").values_list("pk", flat=True))
     members = _members(venue, graders)

@@ -1,23 +1,14 @@
 """Papers' panels, scores and findings as a PDF on A4."""
 
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
-from fpdf import FPDF, XPos, YPos
-
-from inference.ranking import fonts
-from inference.ranking.drawing import COLOURS, Drawing
+from inference.ranking.document import MARGIN, NO_FONT, Document
 from inference.ranking.panels import HEIGHT, MAX_REVIEWER_ROWS, Panels
 from inference.ranking.selectors import Ranking
 from inference.templatetags.ranking import chance
 
-# In the drawings' own units, of which 120 make an inch.
-UNITS_PER_INCH, PAGE_WIDTH, PAGE_HEIGHT = 120, 992, 1403
-MARGIN, PAPER_HEIGHT, PANEL_WIDTH = 40, 290, 306
-TEXT_COLOUR = "#566575"
-SHARE_TO_THE_LEFT = {"start": 0.0, "middle": 0.5, "end": 1.0}  # of a label, by its anchor
-NO_FONT = "□"
+PAPER_HEIGHT, PANEL_WIDTH = 290, 306
 
 
 def panels_pdf(
@@ -58,26 +49,10 @@ def panels_pdf(
     return bytes(document.output())
 
 
-class _Document(FPDF):
+class _Document(Document):
     def __init__(self, heading: str, foot: str) -> None:
-        super().__init__(unit=72 / UNITS_PER_INCH, format=(PAGE_WIDTH, PAGE_HEIGHT))
-        self.foot, self.lacks_a_font, self.other_fonts = foot, False, list[str]()
-        self.characters = set(fonts.characters_of(fonts.REGULAR) & fonts.characters_of(fonts.BOLD))
-        self.add_font("text", "", fonts.REGULAR)
-        self.add_font("text", "B", fonts.BOLD)
-        self.alias_nb_pages("")  # or a title with the alias in it would show the number of pages
-        self.set_title(heading)
-        self.set_margins(MARGIN, MARGIN)
-        self.set_auto_page_break(True, MARGIN + 15)
-        self.c_margin = 0
-        self.set_line_width(1)
-        self.add_page()
+        super().__init__(heading, foot)
         self.paragraph(heading, 18, bold=True)
-
-    def footer(self) -> None:
-        self._style(10)
-        self._label(MARGIN, PAGE_HEIGHT - 30, self.foot)
-        self._label(PAGE_WIDTH - MARGIN, PAGE_HEIGHT - 30, str(self.page_no()), "end")
 
     def paper(self, panels: Panels, ranking: Ranking, findings: Sequence[str]) -> None:
         self.ln(20)
@@ -91,69 +66,12 @@ class _Document(FPDF):
             self.paragraph(panels.change, bold=True)
         top = self.y
         for number, (caption, drawing) in enumerate(panels.titled()):
-            self._style(10, bold=True)
-            self._label(MARGIN + PANEL_WIDTH * number, top + 14, caption)
-            self._drawing(drawing, MARGIN + PANEL_WIDTH * number, top + 22)
+            self.style(10, bold=True)
+            self.label(MARGIN + PANEL_WIDTH * number, top + 14, caption)
+            self.draw(drawing, MARGIN + PANEL_WIDTH * number, top + 22)
         self.set_y(top + 24 + HEIGHT)
         for finding in findings:
             self.paragraph(f"• {finding}", 11)
-
-    def paragraph(self, text: str, size: int = 10, bold: bool = False) -> None:
-        self._style(size, bold)
-        text = self._printable(text)
-        # Shaping is slow, so it is kept for scripts that run from the right or that stack their marks.
-        shaped = not text.isascii() and any(map(_needs_shaping, text))
-        self.set_text_shaping(shaped, direction="ltr")
-        width = PAGE_WIDTH - 2 * MARGIN
-        write = self.cell if self.get_string_width(text) <= width else self.multi_cell  # which is far slower
-        write(width, 1.4 * size, text, align="L", new_x=XPos.LMARGIN, new_y=YPos.NEXT)
-        self.set_text_shaping(False)
-
-    def _drawing(self, drawing: Drawing, x: float, y: float) -> None:
-        for box in drawing.boxes:
-            self.set_fill_color(COLOURS[box.colour])
-            (self.ellipse if box.radius else self.rect)(x + box.x, y + box.y, box.width, box.height, "F")
-        for line in drawing.lines:
-            self.set_draw_color(COLOURS[line.colour])
-            self.set_dash_pattern(3 * line.dashed, 3 * line.dashed)
-            self.line(x + line.x1, y + line.y1, x + line.x2, y + line.y2)
-        self._style(10)
-        for label in drawing.labels:
-            self._label(x + label.x, y + label.y, label.text, label.anchor)
-
-    def _label(self, x: float, y: float, text: str, anchor: str = "start") -> None:
-        text = self._printable(text)
-        x -= SHARE_TO_THE_LEFT[anchor] * self.get_string_width(text)
-        if fonts.characters_of(fonts.REGULAR).issuperset(text):
-            self.text(x, y, text)
-        else:  # only a cell falls back on other fonts
-            self.set_xy(x, y - 0.8 * self.font_size)
-            self.cell(text=text)
-
-    def _style(self, size: int, bold: bool = False) -> None:
-        self.set_font("text", "B" * bold, size * 72 / UNITS_PER_INCH)
-        self.set_text_color(COLOURS["ink"] if bold else TEXT_COLOUR)
-
-    def _printable(self, text: str) -> str:
-        """The text on one line. Fonts are added as its characters need them."""
-        text = " ".join(text.split())
-        for character in sorted(set(text) - self.characters):
-            if character in self.characters:
-                continue
-            if unicodedata.category(character) in ("Cc", "Cf"):
-                text = text.replace(character, "")
-            elif path := fonts.font_with(character):
-                self.other_fonts.append(f"other{len(self.other_fonts)}")
-                self.add_font(self.other_fonts[-1], "", path)
-                self.set_fallback_fonts(self.other_fonts, exact_match=False)
-                self.characters |= fonts.characters_of(path)
-            else:
-                text, self.lacks_a_font = text.replace(character, NO_FONT), True
-        return text
-
-
-def _needs_shaping(character: str) -> bool:
-    return unicodedata.bidirectional(character) in ("R", "AL") or unicodedata.category(character)[0] == "M"
 
 
 def _standing(panels: Panels, ranking: Ranking) -> str:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crowd.models import Batch, Link
 from crowd.models.peers import PooledFeedback
-from desk.models import DigestSettings, LastDigest
+from desk.models import AdviceSettings, DigestSettings, LastDigest
 from inference.models.attention import RevisionRequest
 from inference.models.ranking import StoredStandings
 from inference.models.runs import Run
@@ -31,6 +31,8 @@ def adjust(row: Model, new_ids: NewIds) -> None:
             row.mailed_at = row.mailed_at or timezone.now()
         case DigestSettings():
             row.daily = False
+        case AdviceSettings():
+            row.shown = False
         case LastDigest():
             row.told = []  # its keys hold the original's ids
         case PooledFeedback():

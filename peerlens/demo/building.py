@@ -15,6 +15,7 @@ from grading.grades import Answers, grader_for, record_grade
 from inference.assessment.options import Options as AssessmentOptions
 from inference.assessment.poor_share import record_random_sample
 from inference.flags.refreshing import refresh_flags
+from inference.flags.revision_requests import open_requests_for
 from inference.ranking.options import Options as RankingOptions
 from inference.reading.services import read_venue
 from jobs.errors import UserError
@@ -24,6 +25,7 @@ from peerlens.demo.faults import with_planted_faults
 from peerlens.demo.last_day import Day, add_discussion, last_day
 from peerlens.demo.meeting import prepare_meeting
 from peerlens.demo.plain_files import plain_files
+from peerlens.demo.reviewers import REQUEST, close_records, follow_up
 from peerlens.demo.work_list import start_on_the_work_list
 from venues.access import Viewer
 from venues.imports.service import import_records, read_for, run_import
@@ -74,9 +76,14 @@ def open_batches(venue: Venue, progress: Progress) -> None:
 
 
 def busiest_reviewer(venue: Venue) -> Member | None:
+    """Of those with reviews to grade, the one whose own page has the most to show comes first."""
     waiting = Task.objects.filter(batch__venue=venue, state=Task.State.OPEN, holds_place=True)
-    reviewers = venue.members.filter(role=Role.REVIEWER).exclude(email="")
-    return max(reviewers, key=lambda member: waiting.filter(grader__member=member).count(), default=None)
+
+    def work_of(member: Member) -> tuple[bool, int]:
+        tasks = waiting.filter(grader__member=member).count()
+        return bool(tasks) and open_requests_for(member).filter(message=REQUEST).exists(), tasks
+
+    return max(venue.members.filter(role=Role.REVIEWER).exclude(email=""), key=work_of, default=None)
 
 
 def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
@@ -109,6 +116,8 @@ def _build(slug: str, previous: Venue | None, progress: Progress) -> Venue:
         evaluate(venue)
     refresh_flags(venue)
     prepare_meeting(venue, Random(year))
+    progress(f"Answering the reviewers of {venue}")
+    (follow_up if previous else close_records)(venue)
     if previous:
         start_on_the_work_list(venue, venue.members.get(email=CHAIR))
     return venue

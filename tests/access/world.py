@@ -21,8 +21,12 @@ from desk.attention.revisions import request_revision
 from desk.exports.catalog import exports_for, formats_for
 from desk.meeting.agenda import add_to_agenda
 from desk.meeting.recommendations import recommend
-from desk.models import AgendaItem, BulkDecision
+from desk.models import AgendaItem, BulkDecision, Dispute, Thanks
+from desk.own_reviews import advice
+from desk.own_reviews.replies import reply_to_request
 from desk.printing.jobs import start_pdf
+from desk.reviewers import thanks
+from desk.reviewers.notes import set_note
 from grading.grades import Answers, grader_for, record_grade
 from grading.rubric import CRITERIA
 from inference.assessment import jobs as assessment
@@ -48,6 +52,7 @@ from tests.support.factories import (
     viewer_of,
 )
 from venues import people
+from venues.access import Viewer
 from venues.imports.jobs import start_preview
 from venues.imports.uploads import store_upload
 from venues.models import Abstract, Relation, Role
@@ -87,6 +92,7 @@ class World:
         self._grade_by_crowd()
         self._run_models()
         self._work_at_the_desk()
+        self._keep_records()
         self._prepare_the_meeting()
 
     def marker(self, kind):
@@ -409,6 +415,23 @@ class World:
             bulks[-1].items.create(paper=paper)
         self.add("agenda item", *items[:2], hidden=items[2:])
         self.add("bulk decision", bulks[0], hidden=bulks[1:])
+
+    def _keep_records(self):
+        chair, writer, reviewer = self.viewer("chair"), self.writers[0], self.members["reviewer"]
+        own, hidden_review = self.shared.reviews.get(reviewer=reviewer), self.conflict.reviews.earliest("pk")
+        advice.set_shown(chair, True)
+        reply_to_request(own, self.said("request"))
+        reply_to_request(hidden_review, self.said("conflict"))
+        Dispute.objects.create(flag=hidden_review.flags.earliest("pk"), text=self.said("conflict"))
+        set_note(chair, writer, "promote", self.said("remark"))
+        set_note(Viewer.operator(self.venue), self.members["conflicted chair"], "invite", self.said("own"))
+        for member in (writer, reviewer):
+            thanks.set_chosen(chair, member, True)
+        Thanks.objects.filter(member=reviewer).update(
+            sent_at=timezone.now(), message=MARKUP, listed_as=MARKUP
+        )
+        self.add("own review", own, hidden=[hidden_review])
+        self.add("record", writer, hidden=self.venue.members.filter(name__startswith=self.marker("conflict")))
 
     def _upload(self, viewer):
         """The venue's reviews with other scores, so that a preview has changes to show."""

@@ -36,6 +36,10 @@ def test_each_role_has_something_to_do_and_a_second_run_keeps_it(site, new_page)
         reviewer.locator("#grade-form").wait_for()
         expect(reviewer.locator("[name=recommendation]")).to_have_count(0)
         assert_accessible(reviewer)
+        reviewer.goto(f"{site.url}/v/demo-2027/your-reviews/")
+        for words in ("The chairs ask you to revise this", "This is wrong", "How your reviews were rated"):
+            expect(reviewer.locator("main")).to_contain_text(words)
+        assert_accessible(reviewer)
 
         worker.goto(links(printed)["Crowd worker"])
         worker.get_by_role("link", name="Preview").click()

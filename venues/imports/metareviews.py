@@ -1,5 +1,7 @@
 """HotCRP's CSVs list a metareview like any review. Other files, now or earlier, tell which they are."""
 
+from collections.abc import Mapping
+
 from venues.models import Paper
 from venues.parsers.bundle import Bundle
 from venues.parsers.metareviews import add_from_hotcrp
@@ -16,11 +18,13 @@ def marks_after(paper: Paper, said: dict[str, bool]) -> list[str]:
     return sorted({name for name in paper.metareviews if name not in said} | set(filter(said.get, said)))
 
 
-def drop_metareviews(bundle: Bundle, papers: dict[str, Paper]) -> None:
+def drop_metareviews(bundle: Bundle, papers: dict[str, Paper], pseudonyms: Mapping[str, str] = {}) -> None:
+    """The marks know an erased person by the pseudonym that `pseudonyms` gives for their key."""
     reviews, bundle.reviews = bundle.reviews, []
     for review in reviews:
         marks = papers[review.paper].metareviews
-        if review.may_be_metareview and (review.key in marks or review.reviewer in marks):
+        writer = pseudonyms.get(review.reviewer, review.reviewer)
+        if review.may_be_metareview and (review.key in marks or writer in marks):
             bundle.skip(review.where, METAREVIEW, review.paper)
             bundle.metareview_records.insert(0, review)  # so that the JSON's account of it wins
         else:

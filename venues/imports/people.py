@@ -7,6 +7,7 @@ from jobs.errors import UserError
 from venues.access import Viewer
 from venues.bulk import CHUNK_SIZE, chunks, update_objects
 from venues.imports.changes import Change, Value
+from venues.imports.erased import erased_people
 from venues.imports.merge import Merge, outranks, shown
 from venues.models import Member, Review, Role
 from venues.parsers.bundle import Bundle
@@ -38,7 +39,11 @@ class PeoplePlan:
         self._anonymous: list[Member] = []
         self._changed: dict[int, Member] = {}
         self._absorbed: dict[int, Member] = {}  # stored members who turn out to be someone else
-        self.members = {key: self._member(record) for key, record in bundle.people.items()}
+        self.erased = erased_people(self.venue, bundle, self._by_id, self._by_email)
+        self.members = {
+            key: self.erased[key] if key in self.erased else self._member(record)
+            for key, record in bundle.people.items()
+        }
         for alias, key in bundle.person_aliases.items():
             if alias in self._by_id and key in self.members:
                 self._absorb(self._by_id[alias], self.members[key])

@@ -14,6 +14,7 @@ from venues.decisions import CONFIRMED
 from venues.imports.absences import Absences
 from venues.imports.changes import Change, summary_lines, totals_of
 from venues.imports.discussion import DiscussionPlan
+from venues.imports.erased import hide_metareviewers, remove_signatures
 from venues.imports.graded_texts import keep_graded_texts
 from venues.imports.history import record_history
 from venues.imports.incoming import Incoming, read_reviews
@@ -48,12 +49,13 @@ class Plan:
         use_stored_keys(self.venue, bundle)
         self.merge = Merge(self.venue, choices.take_source)
         self.people = PeoplePlan(viewer, bundle, self.merge)
+        pseudonyms = hide_metareviewers(bundle, self.people.erased)
         # What is stored of these is left alone: nobody may change a paper that they may not see.
         self.conflicts = importers_conflicts(bundle, self.people)
         self.papers = PaperPlan(
             self.venue, bundle, choices.decisions, self.kept.decisions, self.merge, self.conflicts
         )
-        drop_metareviews(bundle, self.papers.papers)
+        drop_metareviews(bundle, self.papers.papers, pseudonyms)
         self.relations = RelationPlan(bundle, self.papers.papers, self.people)
         self.stored = stored_reviews(self.venue, self.people)
         self._reviewed = {state.paper for state in self.stored.values()}
@@ -191,6 +193,7 @@ class Plan:
         self.relations.write()
         self.reviews.write(venue, self.papers.papers, progress)
         self.people.finish()
+        remove_signatures(self.bundle, self.people.erased)
         # The first reviews are where the history starts, and no news.
         now = timezone.now() if self.stored else None
         self.discussion.write(now)

@@ -10,7 +10,7 @@ from venues.bulk import chunks
 from venues.imports.changes import summary_lines, totals_of
 from venues.imports.listing import LISTED, list_additions, list_edits
 from venues.imports.plan import Plan
-from venues.imports.remarks import remarks_on
+from venues.imports.remarks import remarks_on, remarks_on_changed_people
 from venues.masking import index_names, mask
 from venues.models import Review
 from venues.parsers import fields
@@ -77,6 +77,7 @@ def describe(plan: Plan) -> Preview:
     absent = [key for key in plan.absences.possibly_withdrawn if key not in hidden]
     edits = [change for change in changes if change.action != "added"]
     labels = Counter(paper.decision for key, paper in bundle.papers.items() if key not in hidden)
+    people = [change.key for change in changes if change.what == "person"]
     return Preview(
         files=bundle.files,
         encodings=bundle.reading.encodings,
@@ -93,7 +94,7 @@ def describe(plan: Plan) -> Preview:
             + sum(rating.paper not in hidden for rating in bundle.ratings),
         },
         problem=plan.problem,
-        notes=bundle.notes + remarks_on(plan, reviews, hidden),
+        notes=bundle.notes + remarks_on(plan, reviews, hidden) + remarks_on_changed_people(plan, people),
         fields=_fields(plan, reviews),
         levels=_levels(plan, hidden),
         levels_declared=plan.ladder.declared,

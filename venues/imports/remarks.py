@@ -1,10 +1,22 @@
 """What a chair should know about a plan. Nothing here speaks of the papers that they have a conflict with."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
+from venues.access import Viewer
 from venues.imports.plan import Plan
+from venues.models import Member, Role
 from venues.parsers.cells import listed
 from venues.parsers.records import ReviewRecord
+
+# What higher packages have to say of those who join the committee. Add to it in one of the `JOB_MODULES`.
+remarks_on_people: list[Callable[[Viewer, list[Member]], list[str]]] = []
+
+
+def remarks_on_changed_people(plan: Plan, keys: list[str]) -> list[str]:
+    members = [plan.people.members[key] for key in dict.fromkeys(keys) if key in plan.people.members]
+    committee = [member for member in members if member.role != Role.NONE]
+    return [remark for remarks_of in remarks_on_people for remark in remarks_of(plan.viewer, committee)]
 
 
 def remarks_on(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> list[str]:
@@ -13,6 +25,11 @@ def remarks_on(plan: Plan, reviews: list[ReviewRecord], hidden: set[str]) -> lis
         remarks.append(
             "What is stored of the papers that you have a conflict with is left alone, whatever the files "
             "say. To update them, ask a chair without that conflict to import the files."
+        )
+    if plan.people.erased:
+        remarks.append(
+            "The files name someone who was erased at their request. Their reviews and conflicts stay under "
+            "an anonymous id, and their name and address are not stored."
         )
     unscored = [r.record.where for r in plan.incoming if r.score is None and r.record.paper not in hidden]
     if unscored:

@@ -1,6 +1,7 @@
 from venues.models.accounts import Account, RateCounter, SignInLink
 from venues.models.discussion import Abstract, Post
 from venues.models.edits import Edit
+from venues.models.erasures import Erasure
 from venues.models.history import HistoryEntry, LastLook
 from venues.models.mail import Mail, MailAttachment
 from venues.models.people import AuditEntry, Member, Role
@@ -13,6 +14,7 @@ __all__ = [
     "Account",
     "AuditEntry",
     "Edit",
+    "Erasure",
     "HistoryEntry",
     "LastLook",
     "Mail",

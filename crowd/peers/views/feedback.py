@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 
 from crowd.peers import feedback
 from crowd.peers.forms import ReleaseForm
-from grading.rubric import BEST, WORST
+from grading.rubric import BEST, WORST, criterion_name
 from grading.wording import rubric_for
 from jobs.errors import UserError
 from venues.access import Viewer
@@ -25,7 +25,7 @@ def release(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "form": form,
         "release": released,
-        "ready": None if released else feedback.count_ready(viewer),
+        "ready": feedback.count_ready(viewer),
         "batch_open": feedback.open_batch_exists(viewer.venue),
         "fewest": feedback.FEWEST_GRADERS,
         "warnings": mail_warnings(),
@@ -35,9 +35,16 @@ def release(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @for_committee
 def own(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return render(request, "peers/feedback.html", ratings_context(viewer))
+
+
+def ratings_context(viewer: Viewer) -> dict[str, object]:
+    """For `peers/ratings.html`."""
     pool = feedback.feedback_of(viewer)
     measures = [("overall", "Overall", "The mean of clarity, consistency and objectivity.")]
-    measures += [(item.key, item.name, item.question) for item in rubric_for(viewer.venue).criteria]
+    measures += [
+        (item.key, criterion_name(item.key), item.question) for item in rubric_for(viewer.venue).criteria
+    ]
     rows = [
         {
             "name": name,
@@ -48,13 +55,12 @@ def own(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         for key, name, question in measures
         if pool and key in pool.ratings
     ]
-    context = {
+    return {
         "rows": rows,
         "release": feedback.release_of(viewer.venue),
         "withheld": feedback.is_withheld_from(viewer),
         "fewest": feedback.FEWEST_GRADERS,
     }
-    return render(request, "peers/feedback.html", context)
 
 
 def _mark(rating: float) -> dict[str, str]:

@@ -28,7 +28,11 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     bring_flags_up_to_date(viewer.venue)
     query = request.GET
     reviews = report.search_reviews(
-        viewer, query.get("q", "").strip(), query.get("track", ""), in_text="text" in query
+        viewer,
+        query.get("q", "").strip(),
+        query.get("track", ""),
+        in_text="text" in query,
+        reviewer=query.get("by", "").strip(),
     )
     page = page_of(
         request, report.with_flags(viewer, report.in_order(viewer, reviews, query.get("order", "")))

@@ -103,7 +103,9 @@ def make_mail_merge(viewer: Viewer, pk: int) -> FileResponse:
 
 class ReleaseSerializer(serializers.Serializer):
     released_at = serializers.DateTimeField(allow_null=True)
-    ready = serializers.IntegerField(allow_null=True, help_text="Until then, how many would get feedback.")
+    ready = serializers.IntegerField(
+        allow_null=True, help_text="How many a release would give something new."
+    )
 
 
 class NewRelease(Input):
@@ -111,16 +113,17 @@ class NewRelease(Input):
 
 
 @operation(CHAIRS, ReleaseSerializer)
-def get_feedback_release(viewer: Viewer) -> FeedbackRelease | dict[str, int]:
+def get_feedback_release(viewer: Viewer) -> dict[str, Any]:
     """Say whether reviewers have had their feedback"""
-    return feedback.release_of(viewer.venue) or {"ready": feedback.count_ready(viewer)}
+    release = feedback.release_of(viewer.venue)
+    return {"released_at": release and release.released_at, "ready": feedback.count_ready(viewer)}
 
 
 @operation(CHAIRS, ReleaseSerializer, takes=NewRelease, status=201)
 def release_feedback(viewer: Viewer, note: str) -> FeedbackRelease:
     """Release pooled feedback to reviewers
 
-    It can be done only once.
+    A later release changes a reviewer's ratings only if three more people have graded them.
     """
     return feedback.release_feedback(viewer, note)
 

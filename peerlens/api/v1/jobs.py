@@ -25,6 +25,7 @@ RESULTS = {
     "ranking:reviews": "api:ranked-reviews",
     "ranking:table": "api:ranking",
     "ranking:what_if_result": "api:what-if",
+    "reviewers:best": "api:records",
     "sync:connection": "api:connection",
     "sync:push": "api:push",
 }

@@ -149,6 +149,7 @@ class ReviewInFullSerializer(ReviewSerializer):
 class ReviewQuery(Input):
     q = optional_text("A review's or a paper's id, or words in the title.")
     in_text = serializers.BooleanField(default=False, help_text="Also look for `q` in the reviews' text.")
+    reviewer = optional_text("For chairs: words in its writer's name or email, or their id. It is audited.")
     track = optional_text()
     order = optional_choice([(name, label) for name, (label, _) in report.ORDERS.items()])
 
@@ -159,9 +160,11 @@ class Message(Input):
 
 
 @operation(AREA_CHAIRS, ReviewSerializer, takes=ReviewQuery, paged=True, shows=Run.Kind.ASSESSMENT)
-def list_reviews(viewer: Viewer, q: str, in_text: bool, track: str, order: str) -> QuerySet[Review]:
+def list_reviews(
+    viewer: Viewer, q: str, in_text: bool, track: str, order: str, reviewer: str = ""
+) -> QuerySet[Review]:
     """List reviews with their figures and flags"""
-    reviews = report.search_reviews(viewer, q, track, in_text=in_text)
+    reviews = report.search_reviews(viewer, q, track, in_text=in_text, reviewer=reviewer)
     return _with_current_flags(viewer, report.in_order(viewer, reviews, order))
 
 

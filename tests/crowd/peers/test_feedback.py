@@ -42,7 +42,7 @@ def test_unanimous_harshness_looks_like_a_split_and_no_passage_or_paper_is_shown
     assert not any(words in page for words in ("method is sound", "Paper ", "Reviewer 1"))
 
 
-def test_it_is_released_once_and_never_changes(committee):
+def test_one_more_grader_and_revised_grades_change_nothing(committee):
     grade(committee, 0, [4, 4, 4])
     viewer = viewer_of(committee.chair)
     assert feedback.feedback_of(viewer_of(committee.reviewers[0])) is None
@@ -75,3 +75,31 @@ def test_the_release_mails_those_who_have_feedback_and_have_not_opted_out(commit
     assert message.to == [committee.reviewers[0].email]
     page = client_at(links_in(message.body)[0]).get(committee.url("feedback")).text
     assert "You: 4." in page and "&lt;i&gt;Thanks" in page
+
+
+def test_a_second_release_takes_three_new_graders_and_hides_how_harsh_they_were(committee, mailoutbox):
+    viewer, (first, second, third) = viewer_of(committee.chair), committee.reviewers[:3]
+    for writer in range(3):
+        grade(committee, writer, [4, 4, 4])
+    feedback.release_feedback(viewer, "First note")
+    run_jobs()
+    mailoutbox.clear()
+    # As release 1.0.0 stored it.
+    PooledFeedback.objects.filter(member=second).update(totals={}, as_of=None)
+
+    grade(committee, 0, [1, 1, 1])  # revisions, which would stand out
+    for writer, ratings in [(first, [1, 1, 1]), (second, [1, 1, 4]), (third, [1, 1])]:
+        for rating in ratings:
+            make_grade(writer.reviews.first(), rating)
+    assert feedback.count_ready(viewer) == 2
+    assert feedback.release_feedback(viewer).note == "First note"
+    run_jobs()
+    overall = {pool.member: pool.ratings["overall"] for pool in PooledFeedback.objects.all()}
+    assert overall == {first: 3, second: 3, third: 4}
+    assert {message.to[0] for message in mailoutbox} == {first.email, second.email}
+
+    # Graders who were too few wait for the next release.
+    make_grade(third.reviews.first(), 1)
+    assert feedback.count_ready(viewer) == 1
+    feedback.release_feedback(viewer)
+    assert PooledFeedback.objects.get(member=third).ratings["overall"] == 3

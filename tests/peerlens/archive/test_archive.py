@@ -46,6 +46,7 @@ ADJUSTED = {
     "Venue.being_deleted",
     "Batch.state",
     "Run.job_id",
+    "AdviceSettings.shown",
     "DigestSettings.daily",
     "LastDigest.told",
 }

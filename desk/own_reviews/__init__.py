@@ -1,0 +1,1 @@
+"""A reviewer's own page: their reviews, the advice and the requests on them, and their answers."""

@@ -1,0 +1,97 @@
+"""A venue's reviewers with their figures, as one chair may see them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from desk.models import ReviewerNote, Thanks
+from desk.reviewers.carrying import EarlierRecord, earlier_records
+from desk.reviewers.facts import Facts, Summary, facts_by_reviewer, prior_of
+from desk.reviewers.grading_done import grading_done
+from desk.reviewers.retention import has_expired
+from venues import audit
+from venues.access import Viewer
+from venues.models import Member
+from venues.people import search_members
+
+# A mark of excellence is worth a grade point on that review. Like quality, its rate is drawn towards the
+# usual, as if the person had written this many more reviews without one.
+UNMARKED_REVIEWS = 2
+
+
+@dataclass(frozen=True)
+class Record:
+    member: Member
+    reviews: dict[int, Facts]
+    summary: Summary
+    typical: float | None  # the quality of the venue's average review
+    grading: str  # a band of numbers, or empty
+    note: ReviewerNote | None
+    thanks: Thanks | None
+    earlier: list[EarlierRecord]
+
+    @property
+    def merit(self) -> float:
+        """In grade points above the usual reviewer. Few reviews can move it only a little."""
+        quality = self.summary.quality
+        above = quality.mean - self.typical if quality and self.typical else 0.0
+        return above + self.summary.excellent / (self.summary.n_reviews + UNMARKED_REVIEWS)
+
+    @property
+    def earlier_notes(self) -> list[EarlierRecord]:
+        return [record for record in self.earlier if record.verdict]
+
+
+ORDERS: dict[str, tuple[str, Callable[[Record], float]]] = {
+    "best": ("Best first", lambda record: -record.merit),
+    "findings": ("Most confirmed findings first", lambda record: -record.summary.confirmed),
+    "reviews": ("Most reviews first", lambda record: -record.summary.n_reviews),
+    "notes": ("Those with notes first", lambda record: not (record.note or record.earlier_notes)),
+}
+
+
+def people_with_records(viewer: Viewer, words: str = "") -> QuerySet[Member]:
+    """Nobody sees their own record."""
+    members = search_members(viewer, words).exclude(pk=viewer.member.pk if viewer.member else None)
+    return members.none() if has_expired(viewer.venue) else members
+
+
+def records_of(viewer: Viewer, members: list[Member]) -> list[Record]:
+    """For some of `people_with_records`. The caller audits it."""
+    venue, facts = viewer.venue, facts_by_reviewer(viewer)
+    prior, grading, earlier = prior_of(facts), grading_done(viewer), earlier_records(viewer, members)
+    notes = ReviewerNote.objects.filter(member__venue=venue).select_related("author")
+    noted = {note.member_id: note for note in notes}
+    thanked = {each.member_id: each for each in Thanks.objects.filter(member__venue=venue)}
+    return [
+        Record(
+            member,
+            reviews := facts.get(member.pk, {}),
+            Summary.of(list(reviews.values()), prior),
+            prior.mean if prior else None,
+            grading.get(member.pk, ""),
+            noted.get(member.pk),
+            # Otherwise it would show that they reviewed one of the viewer's conflicts.
+            thanked.get(member.pk) if reviews else None,
+            earlier.get(place, []),
+        )
+        for place, member in enumerate(members)
+    ]
+
+
+def list_records(viewer: Viewer, words: str = "", order: str = "") -> list[Record]:
+    """Of those with anything to show. The caller audits it."""
+    records = records_of(viewer, list(people_with_records(viewer, words)))
+    shown = [each for each in records if each.reviews or each.grading or each.note or each.earlier]
+    return sorted(shown, key=ORDERS[order][1]) if order in ORDERS else shown
+
+
+def open_list(viewer: Viewer, words: str = "", order: str = "") -> list[Record]:
+    audit.record_identities_seen(viewer, "Opened the list of reviewers' records")
+    return list_records(viewer, words, order)
+
+
+def open_record(viewer: Viewer, member: Member) -> Record:
+    audit.record(viewer, audit.Action.SAW_IDENTITIES, f"Opened the record of {member.external_id}")
+    return records_of(viewer, [member])[0]

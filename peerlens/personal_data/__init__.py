@@ -1,0 +1,1 @@
+"""Exporting and erasing all that an installation holds about one person."""
