@@ -30,7 +30,7 @@ class DraftAdvice:
 def check_draft(text: str, score: float | None = None, scale: Scale | None = None) -> DraftAdvice:
     text = text.replace("\r\n", "\n")
     [reading] = Reader(encoder=False).read([text])
-    judgement = judge_alone(reading, score, scale and levels_of(scale))
+    judgement = judge_alone(reading, score, levels_of(scale) if scale else None)
     remarks = [
         Remark(found.kind, found.reason, text[slice(*found.span)] if found.span else "")
         for found in judgement.findings
