@@ -22,6 +22,8 @@ class Finds:
     in_venue: float
 
     def __str__(self) -> str:
+        if round(self.at_random) == round(self.in_batch):
+            return f"By the model's estimate, these reviews hold about {self.in_batch:,.0f} poor ones."
         return (
             f"By the model's estimate, these reviews hold about {self.in_batch:,.0f} of the venue's "
             f"{self.in_venue:,.0f} poor ones. As many drawn at random would hold {self.at_random:,.0f}."

@@ -128,7 +128,11 @@ def test_the_plan_gives_true_coverage_and_the_command_keeps_fixed_graders_unless
     said, batch = create()
     assert "19 reviews: 18 with 2 graders, 1 with no grader" in said and not batch.adaptive
     assert "It asks 6 people for 36 grades (about 72 minutes)." in said
-    assert "hold about 7 of the venue's 8 poor ones" in said
+    assert "hold about 7 poor ones" in said
+    assert (
+        "3 of the venue's 8 poor ones. As many drawn at random would hold 2"
+        in create("--strategy", "concern", "--top", "6", "--random-share", "0")[0]
+    )
     assert not create("--strategy", "concern", "--fixed-graders")[1].adaptive
 
     said, batch = create("--strategy", "concern")

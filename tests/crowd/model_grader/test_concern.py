@@ -78,3 +78,14 @@ def test_its_grades_move_concern_and_nothing_that_rests_on_people(db, server):
         client_of(make_member(venue, Role.CHAIR)).get(reverse("assessment:graders", args=[venue.slug])).text
     )
     assert "Worth trusting" in page and "On the 25 reviews that people graded too" in page
+
+
+def test_an_untested_machine_moves_concern_a_little_and_gives_no_quality(db, server):
+    venue = make_venue()
+    reviews = [make_review(make_paper(venue), external_id=f"r{n}") for n in range(3)]
+    server.rate = lambda text: 1 if text == reviews[0].text.body else 4
+    grade_batch(publish(draft("model", reviews[:2], venue=venue)))
+    assess(venue, Options(encoder="none"))
+    rows = exported(venue)
+    assert rows["r1"]["concern"] < rows["r2"]["concern"] < rows["r0"]["concern"]
+    assert all(row["quality"] is None and not row["n_grades"] for row in rows.values())
