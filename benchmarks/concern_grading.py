@@ -27,7 +27,7 @@ from inference.pgpr.quality import WEAK_GRADES, GraderTraits, estimate_quality
 
 ROOT = Path(__file__).parents[1]
 BLIND, DEVELOPMENT = ROOT / "benchmarks/data/reader_blind_labels.tsv", ROOT / "training/examples/reviews.tsv"
-SEEDS, GRADERS_EACH, RANDOM_SHARE, REFIT_EVERY, AIM = range(5), 3, 0.1, 100, 0.8
+SEEDS, GRADERS_EACH, RANDOM_SHARE, REFIT_EVERY, AIM = range(3), 3, 0.1, 100, 0.8
 # For labels from sound to unusable: the merit on the criteria of a review's faults, and on the others.
 # A poor review is thus just below the middle of the scale overall.
 AT_FAULT, OTHERWISE = np.array([3.5, 2.9, 1.7, 1.3]), np.array([3.5, 3.3, 2.5, 2.0])

@@ -27,6 +27,7 @@ OWN_VARIANCE, RATING_VARIANCE = 0.1, 0.3
 # Nobody is trusted beyond this, and a bias beyond this is more likely to be the luck of who graded what.
 LEAST_NOISE, LARGEST_BIAS = 0.08, 0.75
 DISCORD_WEIGHT = 6  # The degrees of freedom of a review's own noise.
+CONTRAST = 4.0  # At most, how many times the other criteria can multiply the evidence of a low one.
 STRONGEST_EVIDENCE = 12.0
 FITTED_REVIEWS, ROUNDS = 2500, 30
 _PULL = np.where(FAULTS.sum(axis=1, keepdims=True) > 1, 1.0, 0.5)  # A fault on one criterion drags less.
@@ -154,7 +155,12 @@ class GradeLevels:
         length = (drop**2).sum(axis=1) - common * drop.sum(axis=1) ** 2
         gap, variance = self.low - self.sound[-1], self.spread + 1 / (tally.overall_precision + 1e-12)
         overall = gap * (tally.overall - self.sound[-1] - gap / 2) / variance
-        return (along - length / 2) / apart[:, None] + overall[:, None]
+        # A 3 among 4s is lower than the rest, but it is no fault: the fault's own criteria must be low too.
+        size = FAULTS.sum(axis=1)
+        own_drop, own_miss = (FAULTS * drop).sum(axis=1) / size, miss @ FAULTS.T / size
+        alone = own_drop * (own_miss - own_drop / 2) / (together[:, None] + apart[:, None] / size)
+        most = np.where(alone < 0, alone, CONTRAST * alone)
+        return np.minimum((along - length / 2) / apart[:, None], most) + overall[:, None]
 
     def _refitted(self, tally: Tally, states: Floats) -> Self:
         """The M-step. `states` has a column for a sound review, and then one for each fault."""

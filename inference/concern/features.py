@@ -54,6 +54,9 @@ COUNTS = (
 # A standard is often "at least one" or "at least a few", so each count is also cut into steps.
 STEPS = (1, 2, 3, 5)
 N_FORM = len(COUNTS) * (len(STEPS) + 1)
+# These change with the way that a system exports line breaks, so another edition may not have them.
+_LAYOUT = {"lines", "paragraphs", "words in the longest paragraph"}
+IS_LAYOUT = np.tile([name in _LAYOUT for name in COUNTS], len(STEPS) + 1)
 N_FEATURES = N_FORM + 2 * BUCKETS
 
 

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import Ridge, orthogonal_mp
 
 from inference.concern.faults import Opinion
-from inference.concern.features import N_FEATURES, N_FORM
+from inference.concern.features import IS_LAYOUT, N_FEATURES
 from inference.concern.share import likeliest_share
 from inference.concern.standards import SHIPPED, Standards, chances_of_faults
 from inference.pgpr.data import Z_90, Floats, Ints, Mask, totals
@@ -108,7 +108,8 @@ def _propose(examples: Examples, rows: Mask) -> tuple[Floats, Floats]:
     used, share = features[:, columns].astype(np.float64).tocsc(), sure / sure.sum()
     mean, target = used.T @ share, poor - share @ poor
     sd = np.sqrt(used.power(2).T @ share - mean**2 + 0.01)
-    scale = np.where(columns < N_FORM, FORM_PREFERENCE, 1) / sd
+    preferred = np.isin(columns, np.flatnonzero(~IS_LAYOUT))
+    scale = np.where(preferred, FORM_PREFERENCE, 1) / sd
     used = used @ sparse.diags(scale)
 
     found = np.zeros((len(columns), len(SELECTED) + 2))

@@ -39,6 +39,11 @@ def test_good_grades_clear_a_finding_and_poor_ones_confirm_it():
     assert concern_after(sound, 1, 4, 4) < 0.05
 
 
+def test_a_three_among_fours_is_no_fault():
+    decent = {"length": 3, "justification": 3, "claims": 3}
+    assert weighed(opinion_of([0.3]), decent, decent, decent).log_ratio[0] < -2.5
+
+
 def test_a_finding_is_a_prior_on_its_own_criterion():
     complaint, place = {"offensiveness": 2}, CRITERIA.index("offensiveness")
     rude, mismatched = (opinion_of([0.5], **{kind: 0.49}) for kind in ("tone", "mismatch"))
