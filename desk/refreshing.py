@@ -40,11 +40,6 @@ def _refresh_after_import(viewer: Viewer) -> None:
 
 
 @finishes_import
-def _refresh_what_is_there(venue: Venue, progress: Progress) -> list[str]:
-    """A first import on the command line is left quick. Whoever wants its findings runs `read`."""
-    return refresh_now(venue, progress) if venue.runs.exists() else []
-
-
 def refresh_now(venue: Venue, progress: Progress = silent) -> list[str]:
     """For commands, which need no worker. Returns what was done, and what could not be, in sentences."""
     started_at = timezone.now()

@@ -1,5 +1,6 @@
 """What `connect`, `sync` and `push` share."""
 
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,12 +10,19 @@ from jobs.commands import PeerlensCommand
 from jobs.errors import UserError
 from sync.errors import TokenRefused
 from sync.syncing import Synced
+from venues.imports.arguments import add_choices
 from venues.imports.report import report
 from venues.models import Venue
 from venues.outbox.sending import send_due_mail
 
 
 class SyncCommand(PeerlensCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_choices(parser)
+        parser.add_argument(
+            "--no-refresh", action="store_true", help="leave reading, assessing and ranking again to a worker"
+        )
+
     def conclude(self, venue: Venue, synced: Synced, options: dict[str, Any]) -> None:
         """Say what the fetch brought, and refresh the results if it changed anything."""
         preview = synced.preview

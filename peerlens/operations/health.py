@@ -54,12 +54,12 @@ class HealthMiddleware:
 
 
 def _health(needs_workers: bool) -> JsonResponse:
-    state = {"database": False, "workers": False, "disk": not full_folder()}
+    state, full = {"database": False, "workers": False}, full_folder() is not None
     with suppress(Error):
-        state |= {"database": True, "workers": not lanes_without_a_worker()}
-        state["disk"] &= not database_server_is_full()
-    healthy = state["disk"] and state["workers" if needs_workers else "database"]
-    problem = {} if state["disk"] else {"problem": DISK_FULL}
+        state = {"database": True, "workers": not lanes_without_a_worker()}
+        full = full or database_server_is_full()
+    healthy = not full and state["workers" if needs_workers else "database"]
+    problem = {"problem": DISK_FULL} if full else {}
     return JsonResponse(
         state | problem, status=200 if healthy else 503, headers={"Cache-Control": "no-store"}
     )

@@ -41,7 +41,7 @@ class Example:
     def import_rows(self, name, *rows):
         with Path(self.folder, name).open("w", newline="") as file:
             csv.writer(file).writerows(rows)
-        self.run("import", self.folder / name, "--keep-missing", "--no-refresh")
+        self.run("import", self.folder / name, "--keep-missing")
 
     def edit(self, review, **changes):
         row = {

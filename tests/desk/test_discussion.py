@@ -240,10 +240,11 @@ def test_the_import_command_reruns_what_the_venue_has_run(db, shared, settings, 
     run("assess", "conf", "--encoder", "none", "--seed", 3)
     run("rank", "conf", "--slots", 4)
     settings.READER_ENCODER = "minilm"
-    printed = run("import", "conf", genuine / "later/hc-rqc.json")
+    printed = run("import", "conf", genuine / "later/hc-rqc.json", "--refresh")
     assert not venue.runs.filter(kind="reading").latest("pk").settings["encoder"]
     assert "assessed again" in printed and "ranked again" in printed
     first, again = venue.runs.filter(kind="assessment").order_by("pk")
     assert again.settings == first.settings
-    assert "again" not in run("import", "conf", genuine / "later/hc-rqc.json") and venue.runs.count() == 6
+    assert "again" not in run("import", "conf", genuine / "later/hc-rqc.json", "--refresh")
+    assert venue.runs.count() == 6
     assert {row["what"] for row in csv.DictReader(io.StringIO(run("export", "conf", "changes")))} >= {"text"}

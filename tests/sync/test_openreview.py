@@ -27,7 +27,7 @@ def decide(peerlens, tmp_path):
     def import_decisions(labels):
         rows = "".join(f"{number},{label}\n" for number, label in labels.items())
         (tmp_path / "decisions.csv").write_text(f"paper_id,decision\n{rows}")
-        peerlens("import", "conf", tmp_path / "decisions.csv", "--no-refresh")
+        peerlens("import", "conf", tmp_path / "decisions.csv")
 
     return import_decisions
 

@@ -50,9 +50,6 @@ def add_choices(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="show what would be imported, and store nothing"
     )
-    parser.add_argument(
-        "--no-refresh", action="store_true", help="leave reading, assessing and ranking again to a worker"
-    )
 
 
 def choices_of(options: dict[str, Any]) -> Choices:

@@ -22,7 +22,7 @@ def follows_import(followup: Followup) -> Followup:
 
 
 def finishes_import(finisher: Finisher) -> Finisher:
-    """Register what the command does itself afterwards, since no worker may run. It returns its report."""
+    """Register what `import --refresh` does in place of a worker. It returns its report."""
     finishers.append(finisher)
     return finisher
 

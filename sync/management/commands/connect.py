@@ -7,7 +7,7 @@ from sync.commands import SyncCommand
 from sync.connecting import connect_and_sync
 from sync.sessions import connection_of
 from sync.systems import SYSTEMS
-from venues.imports.arguments import add_choices, choices_of, venue_or_new
+from venues.imports.arguments import choices_of, venue_or_new
 from venues.models import Venue
 
 
@@ -28,7 +28,7 @@ class Command(SyncCommand):
         )
         parser.add_argument("--approve", action="store_true", help="import even a large removal of reviews")
         parser.add_argument("--simulated", action="store_true", help="label the venue as simulated")
-        add_choices(parser)
+        super().add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
         system = SYSTEMS[options["system"]]

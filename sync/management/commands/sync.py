@@ -4,7 +4,7 @@ from typing import Any
 from sync.commands import SyncCommand, mailing_a_refusal
 from sync.sessions import connection_of
 from sync.syncing import preview_sync, sync
-from venues.imports.arguments import add_choices, choices_of
+from venues.imports.arguments import choices_of
 from venues.services import get_venue
 
 
@@ -16,7 +16,7 @@ class Command(SyncCommand):
         parser.add_argument(
             "--approve", action="store_true", help="import even a new form, or a large removal of reviews"
         )
-        add_choices(parser)
+        super().add_arguments(parser)
 
     def handle(self, **options: Any) -> None:
         connection, choices = connection_of(get_venue(options["venue"])), choices_of(options)

@@ -21,7 +21,7 @@ def api_of(member):
 
 
 def test_health_and_doctor_name_a_full_disk(db, client, monkeypatch):
-    assert client.get("/health/").json()["disk"]
+    assert client.get("/health/").status_code == 200
     monkeypatch.setattr(storage, "FULL_BELOW_BYTES", 10**18)
     for address in ("/health/", "/health/workers/"):
         answer = client.get(address)

@@ -29,6 +29,11 @@ class Command(PeerlensCommand):
             **REPEATED,
         )
         parser.add_argument("--encoding", default="", help="the text files' encoding, such as cp1254")
+        parser.add_argument(
+            "--refresh",
+            action="store_true",
+            help="read, assess and rank again now, instead of leaving that to the site's worker",
+        )
         parser.add_argument("--simulated", action="store_true", help="label the venue as simulated")
 
     def handle(self, **options: Any) -> None:
@@ -47,7 +52,7 @@ class Command(PeerlensCommand):
             self.say("This was a dry run: nothing was stored.")
         elif options["simulated"]:
             Venue.objects.filter(pk=venue.pk).update(simulated=True)
-        if preview["stored"] and not options["no_refresh"]:
+        if options["refresh"] and not options["dry_run"]:
             with self.progress() as progress:
                 lines = [line for finish in finishers for line in finish(venue, progress)]
             for line in lines:
