@@ -114,7 +114,7 @@ def test_from_import_to_export(site, new_page):
         open_link(chair, link)
         create_and_import(chair)
         go(chair, "Attention")
-        chair.get_by_role("link", name="Very short").click()
+        chair.goto(f"{chair.url}?kind=short")
         expect(chair.locator(".entry", has_text="the median review here").first).to_be_visible()
 
         assess(chair)
@@ -167,7 +167,7 @@ def test_from_import_to_export(site, new_page):
 
         go(chair, "Attention")
         assert_accessible(chair)
-        chair.get_by_role("link", name=re.compile(r"^Weak \d")).click()
+        chair.goto(f"{chair.url}?kind=weak")
         weak = chair.locator(".entry", has_text="Weak on").first
         weak.get_by_role("link", name="Ask to revise").click()
         chair.get_by_label("Your message").fill("Could you point to the sections that you mean?")

@@ -32,6 +32,7 @@ NOTABLE_SHIFT = 0.02
 class Problem:
     flags: list[Flag]  # the first gives it its name
     repeats: bool = False  # another passage, for the reason that the problem before it gave
+    same_passage: bool = False  # as the problem before it
 
     @property
     def lead(self) -> Flag:
@@ -100,6 +101,10 @@ class Entry:
     @property
     def is_waiting(self) -> bool:
         return self.state in (State.REQUESTED, State.OVERDUE) and self.request is not None
+
+    @property
+    def can_ask(self) -> bool:
+        return self.is_reachable and not self.is_waiting and (self.has_fault or self.state == State.REVISED)
 
     @property
     def suggested_message(self) -> str:
@@ -237,6 +242,10 @@ def problems_of(flags: Iterable[Flag]) -> list[Problem]:
     first_of_kind = list(dict.fromkeys(group[0].kind for group in grouped.values()))
     problems: list[Problem] = []
     for group in sorted(grouped.values(), key=lambda group: first_of_kind.index(group[0].kind)):
-        repeats = bool(problems and group[0].quote) and problems[-1].lead.reason == group[0].reason
-        problems.append(Problem(group, repeats))
+        lead = group[0]
+        if problems and lead.quote:
+            before = problems[-1].lead
+            problems.append(Problem(group, before.reason == lead.reason, before.quote == lead.quote))
+        else:
+            problems.append(Problem(group))
     return problems

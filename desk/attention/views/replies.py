@@ -18,6 +18,7 @@ from inference.models.attention import Flag
 from venues.access import Viewer
 
 TABS = {"": "To do", State.REQUESTED: "Waiting", "handled": "Handled", EMERGENCY: "Emergency reviewers"}
+MOST_KINDS = 7  # the rest are folded away
 
 
 class Count(NamedTuple):
@@ -33,7 +34,9 @@ def summary(chosen: WorkFilter, query: QueryDict) -> dict[str, Any]:
     tab = next(key for key in TABS if chosen.state == key or chosen.state in STATES[key])
     totals = {key: sum(states[state] for state in STATES[key]) for key in TABS}
     totals[EMERGENCY] = len(chosen.work.reviews_lacking)
-    by_urgency = sorted(Flag.Kind, key=lambda kind: kind not in Flag.URGENT)
+    listed = [kind for kind in Flag.Kind if kinds[kind] or kind == chosen.kind]
+    listed.sort(key=lambda kind: (kind not in Flag.URGENT, -kinds[kind]))
+    chips = [(Flag(kind=kind), kinds[kind]) for kind in listed]
     return {
         "chosen": chosen,
         "query": query,
@@ -44,9 +47,9 @@ def summary(chosen: WorkFilter, query: QueryDict) -> dict[str, Any]:
             for state in State
             if state in STATES[tab] and state not in (tab, State.OPEN) and states[state]
         ],
-        "kinds": [
-            (Flag(kind=kind), kinds[kind]) for kind in by_urgency if kinds[kind] or kind == chosen.kind
-        ],
+        "kinds": chips[:MOST_KINDS],
+        "more_kinds": chips[MOST_KINDS:],
+        "more_is_chosen": chosen.kind in listed[MOST_KINDS:],
         "no_work": NO_WORK,
         "folded": [(Flag.Kind(kind), count) for kind, count in sorted(chosen.work.folded.items())],
     }
