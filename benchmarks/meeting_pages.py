@@ -8,6 +8,7 @@ Rows and flags are written straight to the database, and the ranking is real.
 import os
 import sys
 import time
+from collections.abc import Callable
 from random import Random
 from statistics import median
 from typing import Any
@@ -122,7 +123,7 @@ def measure() -> None:
         print(f"Undo {bulk.undo(chair, each)[0]:,}: {time.process_time() - start:.1f} s")
 
 
-def main(folder: str, papers: str = "30000") -> None:
+def main(folder: str, papers: str = "30000", measure: Callable[[], None] = measure) -> None:
     os.environ |= {"PEERLENS_HOME": folder, "DJANGO_SETTINGS_MODULE": "peerlens.settings"}
     import django
     from django.core.management import call_command

@@ -6,7 +6,6 @@ The venue is that of `meeting_pages`, whose flags stand on 15% of the reviews.
 """
 
 import gc
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from functools import partial
 from statistics import median
 from typing import Any
 
-from benchmarks.meeting_pages import CHAIR, VISITS, build
+from benchmarks.meeting_pages import CHAIR, VISITS, main
 
 
 def report(name: str, request: Callable[[], Any]) -> None:
@@ -69,24 +68,5 @@ def measure() -> None:
     )
 
 
-def main(folder: str, papers: str = "30000") -> None:
-    os.environ |= {"PEERLENS_HOME": folder, "DJANGO_SETTINGS_MODULE": "peerlens.settings"}
-    import django
-    from django.core.management import call_command
-
-    django.setup()
-    from django.db import transaction
-
-    from jobs.database import refresh_statistics
-    from venues.models import Venue
-
-    call_command("migrate", verbosity=0)
-    if not Venue.objects.exists():
-        with transaction.atomic():
-            build(int(papers))
-    refresh_statistics()
-    measure()
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*sys.argv[1:], measure=measure)
