@@ -1,6 +1,6 @@
 """The reader on ICLR 2019 and the public labelled sets: the whole model, and the screen alone.
 
-`--strongest 50` also prints the strongest findings on ICLR 2019, to be read as a chair would.
+`--strongest 50` and `--of-each-kind 20` also print findings on ICLR 2019, to be read as a chair would.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from training.reader import data
 from training.reader.variants import learner_grammar
 
 Figures = Iterator[tuple[str, str]]
+MODELS = {"whole": "Whole model", "screen": "Screen alone"}
 FOUR_LEVELS = Levels((1.0, 2.0, 3.0, 4.0), ("D", "C", "B", "A"), 2.5)
 LOW_CONFIDENCE = (
     "I am not an expert in this area, so my confidence is low.",
@@ -214,9 +215,13 @@ def fairness(reader: Reader, venue: Venue, readings: list[Reading], judged: list
     yield "  100 reviews, before and after they become dissent", f"{was:.3f}, {now:.3f}"
 
 
-def print_strongest(venue: Venue, judged: list[Judgement], count: int) -> None:
+def print_findings(venue: Venue, judged: list[Judgement], strongest: int, of_each_kind: int) -> None:
     found = [(finding, index) for index, each in enumerate(judged) for finding in each.findings]
-    for finding, index in sorted(found, key=lambda pair: -pair[0].strength)[:count]:
+    chosen = sorted(found, key=lambda pair: -pair[0].strength)[:strongest]
+    shuffled = [found[index] for index in np.random.default_rng(0).permutation(len(found))]
+    for kind in KINDS:
+        chosen += [pair for pair in shuffled if pair[0].kind == kind][:of_each_kind]
+    for finding, index in chosen:
         text, title = venue.texts[index], venue.titles[venue.papers[index]]
         print(f"\n{venue.ids[index]}, score {venue.scores[index]:g}, of {title!r}")
         print(f"{finding.kind} {finding.strength:.2f}: {finding.reason}")
@@ -226,15 +231,18 @@ def print_strongest(venue: Venue, judged: list[Judgement], count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--strongest", type=int, default=0)
+    parser.add_argument("--of-each-kind", type=int, default=0)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     options = parser.parse_args()
     venue, table = iclr_venue(2019), defaultdict(list)
-    for reader in (Reader(), Reader(encoder=False)):
+    for model in options.models:
+        reader = Reader(encoder=model == "whole")
         readings = reader.read(venue.texts)
         if reader.missing:
             raise SystemExit(f"The encoder is missing: {reader.missing}")
         judged = venue.judge(readings)
         if not table:
-            print_strongest(venue, judged, options.strongest)
+            print_findings(venue, judged, options.strongest, options.of_each_kind)
         for figures in (
             roles(reader),
             blind_labels(venue, judged),
@@ -247,7 +255,8 @@ def main() -> None:
         ):
             for place, (name, value) in enumerate(figures):
                 table[figures.__qualname__, place, name].append(value)
-    print("\n| Measure | Whole model | Screen alone |\n|---|--:|--:|")
+    print("\n| Measure |", *(f"{MODELS[model]} |" for model in options.models))
+    print("|---|" + "--:|" * len(options.models))
     for (_, _, name), values in table.items():
         print(f"| {name} | {' | '.join(values)} |")
 

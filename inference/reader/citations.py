@@ -35,16 +35,16 @@ def one_author_list(text: str) -> Finding | None:
     places = defaultdict(list)
     for found in _NAME.finditer(text):
         places[found[0]].append(found.start())
-    best = None
+    lists = []
     for name, starts in places.items():
         if len(starts) > 1 and not _NOT_A_NAME.fullmatch(name):
             for run in _runs(starts):
                 count, end = _works_of(name, run, text)
                 if count >= MIN_WORKS and _ASKS.search(text, max(run[0] - 300, 0), end + 200):
-                    best = max(best or (0,), (count, name, (run[0], end)))
-    if not best:
+                    lists.append((count, name, (run[0], end)))
+    if not lists:
         return None
-    count, name, span = best
+    count, name, span = max(lists)
     reason = f"It asks the authors to cite {count} works that share an author, {name}."
     return Finding("citation_demand", reason, round(min(0.1 + 0.12 * count, 0.9), 2), span)
 

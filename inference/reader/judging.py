@@ -21,7 +21,7 @@ from inference.reader.topic import chance_off_topic
 
 __all__ = ["ReviewToJudge", "judge", "judge_alone", "review_features"]
 
-THIN = 0.33
+THIN = 0.22
 SWEEPING, UNSUPPORTED = 0.7, 0.25
 OFF_TOPIC = 0.55
 # If more of a venue's reviews than this seem off topic, it is the titles or the texts that say nothing.
@@ -106,7 +106,7 @@ def _judgement(
     sound = (1 - too_thin) * np.prod([1 - strength for strength in strongest.values()])
     low, high = (min(levels.values, key=lambda v: abs(v - text_score - shift)) for shift in (-spread, spread))
     findings = sorted(filter(None, [*lacks, *faults]), key=_strength, reverse=True)
-    return Judgement(round(float(1 - sound), 4), round(text_score, 3), low, high, tuple(findings))
+    return Judgement(float(1 - sound), round(text_score, 3), low, high, tuple(findings))
 
 
 def _strength(finding: Finding) -> float:

@@ -3,6 +3,7 @@
 import re
 
 from inference.reader.results import Span
+from inference.reader.screen import vocabulary
 
 _MAY_HOLD_PLACE = re.compile(r"[\[<{_]|[TXF][A-Z]|ipsum")  # Most sentences skip the slower pattern.
 _PLACEHOLDER = re.compile(
@@ -24,6 +25,7 @@ _DANGLING = re.compile(
     r"(?:\b(?:the|an|and|or|but|of|because|than|whether|which|although|whose|their|its|into|between|such as"
     r"|(?<=[a-z] )a)|\()$"
 )
+_ARTICLES = ("the", "an", "their", "its")
 MIN_WORDS = 5
 
 
@@ -41,6 +43,13 @@ def is_open_ended(text: str, span: Span) -> bool:
     return text.count(" ", start, end) + 1 >= MIN_WORDS and not _NOT_PROSE.search(text[start:end])
 
 
-def dangles(text: str, span: Span) -> bool:
-    """Whether a sentence ends on a word or a mark that none ends on."""
-    return bool(_DANGLING.search(text, max(span[1] - 12, 0), span[1]))
+def is_cut_off(text: str, span: Span, seems_so: bool) -> bool:
+    """For an open-ended sentence. `seems_so` is the networks' opinion.
+
+    Inside a review more is needed, since a paragraph may lead into a formula, a quotation or a list.
+    """
+    ending = text[max(span[1] - 24, 0) : span[1]]
+    if not text[span[1] :].strip():
+        return seems_so or bool(_DANGLING.search(ending))
+    last_word = ending.split()[-1]
+    return last_word in _ARTICLES or (seems_so and last_word.islower() and last_word not in vocabulary())

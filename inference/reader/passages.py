@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from inference.reader.citations import one_author_list
-from inference.reader.leftovers import dangles, has_placeholder, is_open_ended
+from inference.reader.leftovers import has_placeholder, is_cut_off, is_open_ended
 from inference.reader.outputs import SENTENCE_KINDS, SIGN
 from inference.reader.results import Finding, Span
 
@@ -23,12 +23,12 @@ CUT_OFF = "The text seems to stop in the middle of a sentence."
 
 # The chance above which a sentence is a finding, with the encoder and without it.
 THRESHOLDS = {
-    True: {"tone": 0.45, "declines": 0.7, "citation_demand": 0.4, "broken": 0.4, "escalate": 0.45},
-    False: {"tone": 0.5, "declines": 0.65, "citation_demand": 0.4, "broken": 0.5, "escalate": 0.5},
+    True: {"tone": 0.75, "declines": 0.9, "citation_demand": 0.8, "broken": 0.7, "escalate": 0.75},
+    False: {"tone": 0.8, "declines": 0.88, "citation_demand": 0.7, "broken": 0.75, "escalate": 0.7},
 }
 UNFINISHED = 0.87
 # A finding's strength at its threshold, and from `SURE` up.
-WEAKEST, STRONGEST, SURE = 0.3, 0.9, 0.997
+WEAKEST, STRONGEST, SURE = 0.4, 0.9, 0.997
 
 
 def find_passages(
@@ -37,7 +37,7 @@ def find_passages(
     """`chances` has a row for each sentence and a column for each sign."""
     by_rule = [Finding("broken", PLACEHOLDER, 0.85, s) for s in spans if has_placeholder(text[s[0] : s[1]])]
     for span, chance in zip(spans, chances[:, SIGN["unfinished"]], strict=True):
-        if is_open_ended(text, span) and (chance >= UNFINISHED or dangles(text, span)):
+        if is_open_ended(text, span) and is_cut_off(text, span, chance >= UNFINISHED):
             by_rule.append(Finding("broken", CUT_OFF, 0.7 if span == spans[-1] else 0.45, span))
     if listed := one_author_list(text):
         by_rule.append(listed)

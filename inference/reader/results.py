@@ -94,7 +94,9 @@ class Reading:
             offset += arrays[name].nbytes
         return cls(
             not_read=not_read,
-            findings=tuple(Finding(*about, span and tuple(span)) for *about, span in findings),
+            findings=tuple(
+                Finding(kind, why, strength, at and tuple(at)) for kind, why, strength, at in findings
+            ),
             stated_scores=tuple(map(tuple, stated_scores)),
             changed_score=changed_score,
             **arrays,

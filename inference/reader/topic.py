@@ -28,7 +28,7 @@ def chance_off_topic(
     chance = np.zeros(len(readings))
     for case, columns in CASES.items():  # The last that applies knows most.
         found = comparable(features, case)
-        chance[found] = expit(linear(f"topic.{case}", features[np.ix_(found, columns)]))
+        chance[found] = expit(linear(f"topic.{case}", features[found][:, columns]))
     return chance
 
 
