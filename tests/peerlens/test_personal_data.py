@@ -24,8 +24,12 @@ from tests.support.factories import make_grade, make_member, make_paper, make_re
 from tests.support.records import import_csv
 from venues import people
 from venues.access import Viewer
+from venues.imports.service import import_records
 from venues.models import Member, Relation, Role, Venue
+from venues.parsers.bundle import Bundle
+from venues.parsers.choices import Choices
 from venues.parsers.containers.sources import Source
+from venues.parsers.records import PersonRecord, ReviewRecord
 from venues.sign_in_mail import invite
 
 pytestmark = pytest.mark.django_db
@@ -148,6 +152,26 @@ def test_a_short_id_needs_its_venue_and_is_not_taken_out_of_texts(venue):
     note.refresh_from_db()
     assert note.text == "Table 7 is wrong, says [erased]." and venue.graders.filter(external_id="7").exists()
     assert venue.audit_entries.filter(detail__startswith="Added erased-").exists()
+
+
+def test_an_erased_metareviewer_is_still_known_as_one():
+    venue = make_venue("conf")
+
+    def load(says_so):
+        with Bundle() as bundle:
+            for key, email in [("1A", "b@example.org"), ("1B", EMAIL)]:
+                writer = bundle.add_person(PersonRecord("", email, role="reviewer"), "row")
+                record = ReviewRecord("row", "1", key, writer, may_be_metareview=True)
+                bundle.add_review(record, {"score": "6", "text": "It is sound."})
+            bundle.metareviews = {("1", EMAIL): True} if says_so else {}
+            bundle.join()
+            import_records(Viewer.operator(venue), bundle, Choices(accept_from="6"))
+
+    load(says_so=True)
+    run("erase_person", EMAIL, "--yes")
+    for says_so in (False, True):
+        load(says_so)
+        assert not traces("quilla") and venue.reviews.get().external_id == "1A"
 
 
 def test_a_worker_is_erased_once_paid_and_the_ledger_stands():
