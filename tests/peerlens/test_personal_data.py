@@ -120,6 +120,7 @@ def test_erasure_leaves_no_trace_loses_no_work_and_survives_an_import(venue):
         assert not traces("quilla", "vantorre", "my own reply", "her own merits")
         shell = venue.reviews.get(external_id="1A").reviewer
         assert (shell.role, shell.relations.get().kind) == (Role.NONE, Relation.Kind.CONFLICT)
+        assert "erased" not in run("export", "conf", "reviewers")
         assert not venue.graders.filter(external_id=shell.external_id).exists()
 
     check()
