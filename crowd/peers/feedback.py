@@ -83,7 +83,9 @@ def _heard(venue: Venue) -> set[Voice]:
 def _new_rounds(venue: Venue, as_of: datetime) -> dict[int, Round]:
     grades, heard = _poolable(Viewer.operator(venue)).filter(created_at__lte=as_of), _heard(venue)
     said: dict[int, dict[Voice, list[float | None]]] = defaultdict(dict)
-    for reviewer, grader, member, *means in grades.values_list(*VOICE).annotate(*map(Avg, MEASURES)):
+    for reviewer, grader, member, *means in grades.values_list(*VOICE).annotate(
+        *(Avg(each) for each in MEASURES)
+    ):
         if (voice := _voice(reviewer, grader, member)) not in heard:
             said[reviewer][voice] = means
     return {reviewer: found for reviewer, voices in said.items() if (found := _round(list(voices.values())))}

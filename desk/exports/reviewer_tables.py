@@ -18,9 +18,10 @@ def reviewers_table(viewer: Viewer) -> Table:
 
 def _row(record: Record) -> list[Cell]:
     member, summary, note = record.member, record.summary, record.note
-    quality = [round(figure, 3) for figure in summary.quality] if summary.quality else [None] * 3
+    quality: list[Cell] = [round(each, 3) for each in summary.quality] if summary.quality else [None] * 3
     return [
-        *(member.external_id, summary.n_reviews, member.name, member.email, summary.n_graded, *quality),
+        *(member.external_id, summary.n_reviews, member.name, member.email, summary.n_graded),
+        *quality,
         *(summary.excellent, summary.confirmed, summary.repaired),
         *(summary.requests, summary.revised, summary.replied, summary.overdue),
         record.grading,

@@ -94,7 +94,7 @@ def _edition(viewer: Viewer) -> Edition:
         papers=_shown(viewer.papers().filter(status=Paper.Status.ACTIVE).count()),
         reviews=_shown(reviews.count()),
         reviewers=_shown(reviews.exclude(reviewer=None).values("reviewer").distinct().count()),
-        poor_share=poor and (poor.share, poor.low, poor.high),
+        poor_share=(poor.share, poor.low, poor.high) if poor else None,
         found=_shown(len({review for review, _, _ in findings} | answers.keys())),
         confirmed=_shown(len({review for review, _, confirmed in findings if confirmed})),
         asked=_shown(len(answers)),

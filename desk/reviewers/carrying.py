@@ -123,7 +123,7 @@ def _hidden_from(venue: Venue, members: dict[int, Member]) -> Iterator[tuple[int
     """For each review, marks for those who may not see it. Any of them may chair a later edition."""
     marks = {pk: [_mark(venue.slug, each) for each in identities_of(one)] for pk, one in members.items()}
     conflicts = Relation.objects.filter(paper__venue=venue, kind__in=Relation.CONFLICTING)
-    by_paper = defaultdict(list)
+    by_paper: dict[int, list[str]] = defaultdict(list)
     for paper, member in conflicts.values_list("paper_id", "member_id"):
         by_paper[paper] += marks.get(member, [])
     for review, paper, delegate in venue.reviews.values_list("pk", "paper_id", "delegated_by_id"):

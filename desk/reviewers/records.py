@@ -53,7 +53,7 @@ ORDERS: dict[str, tuple[str, Callable[[Record], float]]] = {
 
 def people_with_records(viewer: Viewer, words: str = "") -> QuerySet[Member]:
     """Nobody sees their own record, and someone who was erased has none."""
-    members = search_members(viewer, words).exclude(pk=viewer.member.pk if viewer.member else None)
+    members = search_members(viewer, words).exclude(pk=viewer.member.pk if viewer.member else 0)
     members = members.exclude(external_id__in=viewer.venue.erasures.values("pseudonym"))
     return members.none() if has_expired(viewer.venue) else members
 

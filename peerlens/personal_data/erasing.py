@@ -168,8 +168,8 @@ def _delete_rows(person: Person, venues: list[Venue]) -> None:
             # An edit to a relation keeps an import from undoing a conflict, and holds no name.
             (theirs.filter(paper=None) if key.model is Edit else theirs).delete()
     for field in byte_fields():
-        if path := BYTES.get(label_of(field)):
-            field.model.objects.filter(**{f"{path}__in": venues}).delete()
+        if to_venue := BYTES.get(label_of(field)):
+            field.model.objects.filter(**{f"{to_venue}__in": venues}).delete()
     Upload.objects.filter(venue__in=venues).delete()
     Mail.objects.filter(address__in=person.identities).delete()
     person.carried_records.delete()
