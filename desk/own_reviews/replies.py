@@ -23,7 +23,7 @@ def reply_to_request(review: Review, text: str) -> Reply:
     requests = RevisionRequest.objects.select_for_update().filter(review=review, closed_at=None)
     if (request := requests.order_by("pk").last()) is None:
         raise UserError("There is no open request about this review.")
-    earlier = list(request.replies.all())
+    earlier = list(Reply.objects.filter(request=request))
     if earlier and earlier[-1].text == text:
         return earlier[-1]
     if len(earlier) >= MOST_REPLIES:
