@@ -61,7 +61,7 @@ def steps(viewer: Viewer) -> list[Step]:
         ),
         Step(
             "Learn from the grades",
-            "Assess again. Weak reviews then appear in the attention report, with their reasons.",
+            "Assess again. Weak reviews then appear on the work list, with their reasons.",
             "assessment:overview",
             graded and assessment is not None and not stale_reason(assessment),
         ),

@@ -148,7 +148,7 @@ def _form_change(approved: Form, now: Form) -> str:
     if not now or now == approved:
         return ""
     if not approved:
-        return "The first reviews have come, so a chair must check the score and its cut."
+        return "The first reviews have come, so a chair must check the scale and the accepting score."
     both = [name for name in now if name in approved]
     kinds = {
         "new": [name for name in now if name not in approved],

@@ -145,7 +145,7 @@ def test_from_import_to_export(site, new_page):
 
         go(chair, "Ranking")
         press(chair, "Rank the papers")
-        chair.get_by_label("Slots").fill("12")
+        chair.get_by_label("Places").fill("12")
         chair.get_by_label("BOPA: reads only").check()
         press(chair, "Rank the papers")
         finish_job(chair)

@@ -21,7 +21,9 @@ def add_choices(parser: ArgumentParser) -> None:
     cut.add_argument(
         "--accept-from", metavar="SCORE", default="", help="the lowest score that recommends acceptance"
     )
-    cut.add_argument("--borderline", metavar="SCORE", default="", help="the level that sits on the cut")
+    cut.add_argument(
+        "--borderline", metavar="SCORE", default="", help="a level that is neither for nor against acceptance"
+    )
     parser.add_argument(
         "--levels", metavar="WORST,...,BEST", type=split_levels, default=[], help="the whole scale"
     )
@@ -30,7 +32,7 @@ def add_choices(parser: ArgumentParser) -> None:
         choices=PRESETS,
         default="",
         metavar="NAME",
-        help=f"a well-known scale and its cut: {', '.join(PRESETS)}",
+        help=f"a well-known scale with its accepting score: {', '.join(PRESETS)}",
     )
     parser.add_argument("--score", metavar="FIELD", help="the field with the overall score", **REPEATED)
     parser.add_argument(

@@ -26,7 +26,7 @@ class Command(PeerlensCommand):
             metavar="VENUE,...",
             help="earlier venues to learn from (default: this venue's earlier editions; '' for none)",
         )
-        parser.add_argument("--slots", type=positive_int, metavar="N", help="papers that will be accepted")
+        parser.add_argument("--slots", type=positive_int, metavar="N", help="places: papers to be accepted")
         parser.add_argument(
             "--encoder",
             default=DEFAULT_ENCODER,

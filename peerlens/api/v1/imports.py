@@ -43,7 +43,10 @@ class ScaleChoices(ReadingChoices):
         required=False, allow_blank=True, max_length=200, help_text="The lowest score that accepts."
     )
     borderline = serializers.CharField(
-        required=False, allow_blank=True, max_length=200, help_text="Or the level that sits on the cut."
+        required=False,
+        allow_blank=True,
+        max_length=200,
+        help_text="Or a level that is neither for nor against.",
     )
     preset = serializers.ChoiceField(list(PRESETS), required=False, allow_blank=True)
     levels = texts(required=False, help_text="Worst first.")

@@ -78,7 +78,7 @@ def get_venue(viewer: Viewer) -> Viewer:
 
 @operation(CHAIRS, VenueSerializer, takes=VenueChange)
 def change_venue(viewer: Viewer, **changes: Any) -> Viewer:
-    """Change a venue's name or slots"""
+    """Change a venue's name or its number of places"""
     venue = viewer.venue
     editions.change_settings(
         venue, name=changes.get("name", venue.name), slots=changes.get("slots", venue.slots)
