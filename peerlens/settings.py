@@ -133,12 +133,16 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
                 "peerlens.navigation.navigation",
+                "peerlens.manual.help_link.help_link",
             ],
         },
     }
 ]
 FORM_RENDERER = "peerlens.forms.Renderer"
+# Like the templates, the manual is inside this package in the wheel and beside it in a checkout.
+MANUAL_FOLDER = PACKAGE / "docs" if (PACKAGE / "docs").is_dir() else PACKAGE.parent / "docs"
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [("manual/images", MANUAL_FOLDER / "images")]
 # Served from where they are installed, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = environment.time_zone()

@@ -33,5 +33,6 @@ urlpatterns = [
     path("", include("desk.urls")),
     path("", include("crowd.urls")),
     path("api/", include("peerlens.api.urls")),
+    path("manual/", include("peerlens.manual.urls")),
     path("v/<str:venue>/", include(venue_pages)),
 ]

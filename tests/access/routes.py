@@ -26,6 +26,7 @@ ROUTES_BY_ROW = {
     "job": "job api:job",
     "link": "crowd:codes api:link api:codes",
     "listing": "crowd:hit crowd:study",
+    "manual page": "manual:page",
     "model batch": "model_grader:batch model_grader:control",
     "no route": "api:unknown",
     "note": "papers:remove-note api:note",

@@ -27,7 +27,7 @@ pytestmark = [
 
 # The routes that open without signing in. Adding one is a decision, so it is made here too.
 OPEN = {
-    "public": {"sign-in", "sign-out", "api:docs", "api:schema", "api:unknown"},
+    "public": {"sign-in", "sign-out", "api:docs", "api:schema", "api:unknown", "manual:start", "manual:page"},
     "token": {
         "open-link",
         "peers:unsubscribe",

@@ -400,6 +400,7 @@ class World:
             resolve(_path(make_link(account_for(self.members["author"].email)))).kwargs
         ]
         self.rows["opt-out link"] = [{"token": mail._opt_outs.sign(self.members["reviewer"].pk)}]
+        self.rows["manual page"] = [{"name": "reviewers"}]
         self.rows["no route"] = [{"rest": "1/nothing/"}]
 
     def _prepare_the_meeting(self):
