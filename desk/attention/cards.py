@@ -35,7 +35,7 @@ def cards_of(work: WorkList, row: Row, review_ids: Sequence[int]) -> list[Card]:
     entries = entries_of(work, [(row, pk) for pk in review_ids])
     reviews = [entry.review for entry in entries if entry.review]
     flags = list(review_flags(viewer).filter(review__in=review_ids).exclude(state=Flag.State.DISMISSED))
-    folded = [flag for flag in flags if is_folded(flag.kind, flag.state)]
+    folded = [flag for flag in flags if is_folded(Flag.Kind(flag.kind), flag.state, flag.priority)]
     cleared = Flag.CONTEXT if row.paper.decision else ()
     context = [flag for flag in flags if flag.kind in NO_WORK and flag.kind not in cleared]
     marked = marked_reviews(viewer, reviews, [flag for flag in flags if flag not in folded])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import TextChoices
 
-from inference.flags.storing import severity_of
+from inference.flags.storing import priority_of, severity_of
 from inference.models.attention import Flag
 from inference.reader import results
 
@@ -113,9 +113,10 @@ class Items:
         return _keys(self.paper, self.review)
 
 
-def is_folded(kind: str, state: str) -> bool:
-    """Whether a finding is kept off the list, because the reader is often wrong about its kind."""
-    return kind in results.OFTEN_WRONG and state == Flag.State.OPEN
+def is_folded(kind: Flag.Kind, state: str, priority: float) -> bool:
+    """Whether a finding is kept off the list, because the reader is often wrong about such ones."""
+    is_doubtful = kind in results.OFTEN_WRONG and priority > priority_of(kind, results.PLAIN_STRENGTH)
+    return is_doubtful and state == Flag.State.OPEN
 
 
 def gather_items(flags: Sequence[tuple[Any, ...]], happenings: Sequence[Happening]) -> Items:

@@ -50,14 +50,14 @@ class WorkList:
     def items(self) -> Items:
         flags = self._flags
         if self.folded:
-            flags = [row for row in flags if row[4] == self.also or not is_folded(row[4], row[5])]
+            flags = [row for row in flags if row[4] == self.also or not is_folded(*row[4:])]
         return gather_items(flags, [*self._requests(), *self._set_aside()])
 
     @cached_property
     def folded(self) -> Counter[str]:
         """By kind, the findings that are kept off the list."""
-        doubtful = (row[4:6] for row in self._flags if row[4] in results.OFTEN_WRONG)
-        return Counter(kind for kind, state in doubtful if is_folded(kind, state))
+        doubtful = (row[4:] for row in self._flags if row[4] in results.OFTEN_WRONG)
+        return Counter(kind for kind, state, priority in doubtful if is_folded(kind, state, priority))
 
     @cached_property
     def reviews_lacking(self) -> dict[int, int]:

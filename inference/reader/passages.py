@@ -9,6 +9,7 @@ from inference.reader.citations import one_author_list
 from inference.reader.leftovers import has_placeholder, is_cut_off, is_open_ended
 from inference.reader.outputs import SENTENCE_KINDS, SIGN
 from inference.reader.results import Finding, Span
+from inference.reader.rules import is_caveat
 
 MAX_OF_A_KIND = 3
 REASONS = {
@@ -23,8 +24,8 @@ CUT_OFF = "The text seems to stop in the middle of a sentence."
 
 # The chance above which a sentence is a finding, with the encoder and without it.
 THRESHOLDS = {
-    True: {"tone": 0.75, "declines": 0.9, "citation_demand": 0.8, "broken": 0.7, "escalate": 0.75},
-    False: {"tone": 0.8, "declines": 0.88, "citation_demand": 0.7, "broken": 0.75, "escalate": 0.7},
+    True: {"tone": 0.75, "declines": 0.8, "citation_demand": 0.8, "broken": 0.7, "escalate": 0.75},
+    False: {"tone": 0.8, "declines": 0.8, "citation_demand": 0.7, "broken": 0.75, "escalate": 0.7},
 }
 UNFINISHED = 0.87
 # A finding's strength at its threshold, and from `SURE` up.
@@ -48,6 +49,7 @@ def find_passages(
         learned = [
             Finding(kind, REASONS[kind], _strength(column[index], threshold), spans[index])
             for index in np.flatnonzero(column >= threshold).tolist()
+            if kind != "declines" or not is_caveat(text[slice(*spans[index])])
         ]
         findings += _strongest_apart(text, [each for each in by_rule if each.kind == kind] + learned)
     return tuple(findings)

@@ -22,7 +22,9 @@ KINDS = (
     "escalate",
 )
 # Kinds that a chair would dismiss more often than confirm, as measured in docs/reader-model.md.
-OFTEN_WRONG: frozenset[str] = frozenset()
+OFTEN_WRONG: frozenset[str] = frozenset({"tone", "declines", "off_topic", "citation_demand", "broken"})
+# A finding as strong as this is shown whatever its kind: plain cases score so, and false alarms seldom do.
+PLAIN_STRENGTH = 0.8
 
 Span = tuple[int, int]
 

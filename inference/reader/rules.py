@@ -50,6 +50,19 @@ _MAY_CHANGE = re.compile(
 _CONDITIONAL = re.compile(r"\b(?:if|will|would|willing)\b", re.I)
 
 
+_CAVEAT = re.compile(r"\b(?:confiden(?:ce|t)|proofs?|appendi(?:x|ces)|related work|literature)\b", re.I)
+_OF_THE_WHOLE = re.compile(
+    r"(?:\bnot|n['’]t|cannot|unable|never)(?: \w+){0,3} (?:read|judge|review|evaluate|assess)"
+    r" (?:it|th(?:e|is) (?:paper|work|submission|manuscript))\b",
+    re.I,
+)
+
+
+def is_caveat(sentence: str) -> bool:
+    """Whether it only admits a low confidence or an unchecked part, which is honest and no refusal."""
+    return bool(_CAVEAT.search(sentence)) and not _OF_THE_WHOLE.search(sentence)
+
+
 def counts(sentence: str) -> tuple[int, int, int]:
     """Words, signs of a cited work, and pointers to parts of the paper."""
     lower, words = sentence.lower(), len(sentence.split())

@@ -56,5 +56,7 @@ class Desk:
 
 
 @pytest.fixture
-def desk(db):
+def desk(db, monkeypatch):
+    """No kind is folded away, so that these tests do not depend on how good the weights are."""
+    monkeypatch.setattr("inference.reader.results.OFTEN_WRONG", frozenset())
     return Desk()

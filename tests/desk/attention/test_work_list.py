@@ -163,6 +163,14 @@ def test_kinds_that_are_often_wrong_are_folded_away_until_confirmed(desk, monkey
     assert desk.listed(state="handled") == [review.paper]
 
 
+def test_a_plain_case_of_such_a_kind_is_listed(desk, monkeypatch):
+    monkeypatch.setattr(results, "OFTEN_WRONG", frozenset({"tone"}))
+    (weak, *_), (plain, *_) = desk.paper(5, 5, 5), desk.paper(5, 5, 5)
+    desk.plant(weak, "tone", strength=0.5)
+    desk.plant(plain, "tone", strength=0.9)
+    assert desk.listed() == [plain.paper]
+
+
 def test_notes_and_marks_are_shared_but_not_everyones_to_change(desk):
     review, own, _ = desk.paper(5, 5, 5)
     area_chair = make_member(desk.venue, Role.AREA_CHAIR)

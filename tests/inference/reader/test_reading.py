@@ -69,6 +69,11 @@ def test_look_alikes_are_not_findings(read):
     assert not read(f"{SOUND} {LOOK_ALIKES}").findings
 
 
+def test_an_honest_caveat_is_not_declining_but_an_unread_paper_is(read):
+    assert not read(f"{SOUND} I am not an expert in this area, so my confidence is low.").findings
+    assert kinds(read(f"{SOUND} My confidence is low, since I did not read the paper.")) == {"declines"}
+
+
 def test_a_review_may_have_several_of_a_kind_but_not_one_twice(read):
     insults = [PASSAGES["tone"], "The authors are clueless and their paper is worthless garbage."]
     text = " ".join([SOUND, *insults, *insults])
