@@ -15,7 +15,7 @@ CONTENTS = {
     "Chairs": ["chairs", "access", "sync", "formats", "reader", "work-list", "ranking", "meeting", "records"],
     "The committee": ["area-chairs", "reviewers", "grading"],
     "Having reviews graded": ["concern", "committee", "crowds", "model-grader", "pgpr"],
-    "Reference": ["figures", "operating", "api", "architecture"],
+    "Reference": ["figures", "reader-model", "operating", "api", "architecture"],
 }
 
 
