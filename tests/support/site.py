@@ -100,12 +100,14 @@ def scratch_database(server=None):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--database-tests", action="store_true", help="leave out tests that use no database")
+    parser.addoption(
+        "--database-tests", action="store_true", help="only tests that use a database, and no browser"
+    )
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--database-tests"):
-        items[:] = filter(_uses_a_database, items)
+        items[:] = [item for item in items if _uses_a_database(item) and "browser" not in item.fixturenames]
 
 
 def _uses_a_database(item):
