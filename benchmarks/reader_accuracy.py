@@ -56,8 +56,8 @@ def roles(reader: Reader) -> Figures:
     yield f"  F1 of {', '.join(ROLES)}", " ".join(f"{value:.2f}" for value in each)
 
 
-def blind_labels(venue: Venue, judged: list[Judgement]) -> Figures:
-    labels = {row["review_id"]: row["poor"] == "1" for row in data.rows(OWN / "reader_blind_labels.tsv")}
+def blind_labels(venue: Venue, judged: list[Judgement], which: str = "blind") -> Figures:
+    labels = {row["review_id"]: row["poor"] == "1" for row in data.rows(OWN / f"reader_{which}_labels.tsv")}
     places = np.flatnonzero(np.isin(venue.ids, list(labels)))
     poor, judged = np.array([labels[key] for key in venue.ids[places]]), [judged[index] for index in places]
     length = np.array([len(venue.texts[index].split()) for index in places])

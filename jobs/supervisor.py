@@ -38,6 +38,20 @@ def _stop_with_parent() -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+def start_child(
+    command: list[str], environment: dict[str, str] | None = None, *, quiet: bool = False
+) -> subprocess.Popen[bytes]:
+    output = subprocess.DEVNULL if quiet else None
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | (environment or {}),
+        preexec_fn=_stop_with_parent,
+    )
+
+
 class Supervisor:
     def __init__(self, commands: dict[str, list[str]]) -> None:
         self._commands = commands
@@ -72,12 +86,7 @@ class Supervisor:
                 self._start(name)
 
     def _start(self, name: str) -> None:
-        self._children[name] = subprocess.Popen(
-            self._commands[name],
-            stdin=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            preexec_fn=_stop_with_parent,
-        )
+        self._children[name] = start_child(self._commands[name])
 
     def _stopped(self) -> list[str]:
         return [name for name, child in self._children.items() if child.poll() is not None]

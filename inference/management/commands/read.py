@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -7,11 +8,16 @@ from django.db.models import Count
 from inference.flags.refreshing import refresh_flags
 from inference.flags.selectors import visible_flags
 from inference.models.attention import Flag
+from inference.reading.processes import read_in_processes
 from inference.reading.selectors import count_not_read, missing_encoder_notice
 from inference.reading.services import read_venue
-from jobs.commands import PeerlensCommand
+from inference.reading.texts import read_texts
+from jobs.commands import PeerlensCommand, positive_int
 from venues.access import Viewer
+from venues.models import Venue
 from venues.services import get_venue
+
+MOST_PROCESSES = 3  # by default, since each loads a model of its own
 
 
 class Command(PeerlensCommand):
@@ -25,12 +31,29 @@ class Command(PeerlensCommand):
             default=settings.READER_ENCODER,
             help="none reads with the part that needs no download (default: %(default)s)",
         )
+        parser.add_argument(
+            "--processes",
+            type=positive_int,
+            default=min(os.cpu_count() or 1, MOST_PROCESSES),
+            metavar="N",
+            help=f"to share the reading (default: one for each core, up to {MOST_PROCESSES})",
+        )
+        parser.add_argument(
+            "--share", action="store_true", help="only help another process or machine to read the texts"
+        )
 
     def handle(self, **options: Any) -> None:
-        venue = get_venue(options["venue"])
+        venue, encoder = get_venue(options["venue"]), options["encoder"] != "none"
         with self.progress() as progress:
-            read_venue(venue, encoder=options["encoder"] != "none", progress=progress)
+            if options["share"]:
+                read_texts(venue, encoder=encoder, wait=False, progress=progress)
+                return
+            read_in_processes(venue, encoder=encoder, processes=options["processes"], progress=progress)
+            read_venue(venue, encoder=encoder, progress=progress)
             refresh_flags(venue, progress)
+        self._report(venue)
+
+    def _report(self, venue: Venue) -> None:
         viewer = Viewer.operator(venue)
         not_read = count_not_read(viewer)
         found = visible_flags(viewer).filter(kind__in=Flag.FROM_READER).exclude(state=Flag.State.DISMISSED)

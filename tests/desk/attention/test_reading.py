@@ -204,6 +204,19 @@ def test_a_worker_passes_over_the_piece_that_another_holds(transactional_db, mon
     assert bodies_read[2:] == [held.body]
 
 
+@pytest.mark.long
+def test_processes_share_the_reading_and_leave_the_command_nothing(site, tmp_path):
+    rows = (f"{number // 3},5,The proof of Lemma {number} skips a case." for number in range(2 * texts.PIECE))
+    (tmp_path / "reviews.csv").write_text("\n".join(["paper_id,score,text", *rows]))
+    site.run("import", "conf", tmp_path / "reviews.csv", "--accept-from", 6, "--levels", "4,5,6,7")
+    printed = site.evaluate(
+        "from inference.reading import processes, texts; venue = Venue.objects.get();"
+        "processes.read_in_processes(venue, encoder=False, processes=2);"
+        "print(texts.unread_texts(venue, encoder=False).count(), TextReading.objects.count())"
+    )
+    assert printed.split()[-2:] == ["0", str(2 * texts.PIECE)]
+
+
 def test_pieces_add_up_to_the_text_wherever_the_marks_fall():
     body = "One two. Three four."
     sentences = [Sentence(0, 8, "praise"), Sentence(9, 20, "request")]
