@@ -120,7 +120,7 @@ def test_a_chair_cannot_upload_grades_of_their_conflicts_or_their_own_reviews(ve
     file = SimpleUploadedFile("g.csv", as_csv([*GRADES, ["7", "1B", "4"]]))
     client_of(chair).post(reverse("grade-imports:upload", args=["v"]), {"files": [file]})
     run_jobs()
-    assert Job.objects.latest("pk").message.startswith("Grades: 1 added")
+    assert Job.objects.get(kind="grade-import").message.startswith("Grades: 1 added")
     assert current() == {("7", "1A", 2.5)}
 
 
