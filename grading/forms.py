@@ -1,6 +1,8 @@
 """The grading form: full for crowds, short for reviewers."""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -32,28 +34,7 @@ class GradeForm(forms.Form):
         self.added_names = [name for name in self.fields if name != "text_digest"]
         # The short form asks for a passage only to back a complaint about objectivity.
         self.quoted = QUOTED if full else GROUPS["Objectivity"]
-        for key in CRITERIA:
-            self.fields[key] = forms.TypedChoiceField(
-                choices=[(rating, rating) for rating in range(WORST, BEST + 1)],
-                coerce=int,
-                error_messages={"required": "Choose a rating from 1 to 4."},
-            )
-        for key in self.quoted:
-            self.fields[f"{key}_quote"] = forms.CharField(required=False, max_length=MAX_TEXT)
-            self.fields[f"{key}_no_quote"] = forms.BooleanField(required=False)
-        if full:
-            self.fields["recommendation"] = forms.ChoiceField(
-                label="What does this review recommend for the paper?",
-                choices=[("accept", "Accept it"), ("reject", "Reject it"), ("borderline", "Neither")],
-                widget=forms.RadioSelect,
-                error_messages={"required": "Choose an answer."},
-            )
-            self.fields["feedback"] = forms.CharField(
-                label="Anything to add about the review or this task? (optional)",
-                required=False,
-                max_length=MAX_TEXT,
-                widget=forms.Textarea({"rows": 3}),
-            )
+        self.fields |= {name: copy(field) for name, field in _questions(self.quoted, full).items()}
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -99,6 +80,35 @@ class GradeForm(forms.Form):
         if key in self.quoted:
             fields |= {"quote": self[f"{key}_quote"], "no_quote": self[f"{key}_no_quote"]}
         return fields
+
+
+@cache
+def _questions(quoted: tuple[str, ...], full: bool) -> dict[str, forms.Field]:
+    """Made once, since making them takes longer than checking the answers. Forms share their widgets."""
+    fields: dict[str, forms.Field] = {}
+    for key in CRITERIA:
+        fields[key] = forms.TypedChoiceField(
+            choices=[(rating, rating) for rating in range(WORST, BEST + 1)],
+            coerce=int,
+            error_messages={"required": "Choose a rating from 1 to 4."},
+        )
+    for key in quoted:
+        fields[f"{key}_quote"] = forms.CharField(required=False, max_length=MAX_TEXT)
+        fields[f"{key}_no_quote"] = forms.BooleanField(required=False)
+    if full:
+        fields["recommendation"] = forms.ChoiceField(
+            label="What does this review recommend for the paper?",
+            choices=[("accept", "Accept it"), ("reject", "Reject it"), ("borderline", "Neither")],
+            widget=forms.RadioSelect,
+            error_messages={"required": "Choose an answer."},
+        )
+        fields["feedback"] = forms.CharField(
+            label="Anything to add about the review or this task? (optional)",
+            required=False,
+            max_length=MAX_TEXT,
+            widget=forms.Textarea({"rows": 3}),
+        )
+    return fields
 
 
 def initial_from(grade: Grade) -> dict[str, Any]:

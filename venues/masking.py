@@ -96,7 +96,8 @@ def mask(text: str, names: Names, writer: str = "") -> str:
     signatures = {word for word in own if len(word) > 1 and not word.isdigit()} - {"reviewer"}
     # Most reviews name nobody, and a set finds that out far sooner than the walk below.
     used = {word.casefold() for word in set(WORD.findall(text))}
-    words = list(WORD.finditer(text)) if used & signatures or names.keys() & used else []
+    may_name = any(used.issuperset(name) for first in names.keys() & used for name in names[first])
+    words = list(WORD.finditer(text)) if may_name or used & signatures else []
     pieces, copied, index = [], 0, 0
     while index < len(words):
         word = words[index]
