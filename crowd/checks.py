@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache
+from typing import Any
 
 from django import forms
 from django.db import models
@@ -10,6 +11,7 @@ from crowd.models import Batch, Task
 from grading.forms import GradeForm
 from grading.grades import FAILED_ATTENTION
 from grading.rubric import overall
+from jobs.compiled import CompiledQuery
 
 WORDS = ("Harbour", "Meadow", "Lantern", "Pebble")
 # Nobody reads faster than this, and the questions alone take some seconds.
@@ -65,10 +67,14 @@ def marks_for(task: Task, form: GradeForm, seconds: float) -> list[Mark]:
 def repeats_itself(task: Task) -> bool:
     """Judged against confirmed work alone, which nobody can make up under this grader's name."""
     assert task.answers
-    confirmed = Task.objects.filter(grader=task.grader_id, state=Task.State.RECORDED)
-    latest = confirmed.order_by("-pk").values_list("answers", flat=True)[: IDENTICAL_RUN - 1]
-    earlier = [answers and answers["ratings"] for answers in latest]
+    earlier = [answers and answers["ratings"] for answers in _latest_answers.all(task.grader_id)]
     return earlier == [task.answers["ratings"]] * (IDENTICAL_RUN - 1)
+
+
+@CompiledQuery
+def _latest_answers(grader_id: int) -> models.QuerySet[Task, Any]:
+    confirmed = Task.objects.filter(grader=grader_id, state=Task.State.RECORDED)
+    return confirmed.order_by("-pk").values_list("answers", flat=True)[: IDENTICAL_RUN - 1]
 
 
 def keeps_failing(batch: Batch, worker: str) -> bool:

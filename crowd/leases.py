@@ -7,6 +7,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from crowd.models import Assignment, Batch, Item, Task
+from jobs.compiled import CompiledQuery
 
 CANDIDATES = 8
 
@@ -21,8 +22,7 @@ def claim(assignment: Assignment, expires_at: datetime) -> Task | None:
 
 def _claim_a_free_place(assignment: Assignment, expires_at: datetime) -> Task | None:
     """Looking takes no lock. Whoever loses the race for a place tries the next."""
-    free = unseen_by(assignment).filter(closed=False, taken__lt=F("wanted")).order_by("taken", "position")
-    while candidates := list(free.values_list("pk", flat=True)[:CANDIDATES]):
+    while candidates := _candidates.all(assignment.batch_id, assignment.grader_id):
         for item_id in candidates:
             with transaction.atomic():
                 if _occupy(item_id):
@@ -30,9 +30,19 @@ def _claim_a_free_place(assignment: Assignment, expires_at: datetime) -> Task | 
     return None
 
 
+@CompiledQuery
+def _candidates(batch_id: int, grader_id: int) -> QuerySet[Item, int]:
+    free = _unseen(batch_id, grader_id).filter(closed=False, taken__lt=F("wanted"))
+    return free.order_by("taken", "position").values_list("pk", flat=True)[:CANDIDATES]
+
+
 def unseen_by(assignment: Assignment) -> QuerySet[Item]:
-    seen = Task.objects.filter(grader=assignment.grader_id).values("item__review")
-    return Item.objects.filter(~Q(review__in=seen), batch=assignment.batch_id, review__removed=False)
+    return _unseen(assignment.batch_id, assignment.grader_id)
+
+
+def _unseen(batch_id: int, grader_id: int) -> QuerySet[Item]:
+    seen = Task.objects.filter(grader=grader_id).values("item__review")
+    return Item.objects.filter(~Q(review__in=seen), batch=batch_id, review__removed=False)
 
 
 def retake(task: Task) -> bool:

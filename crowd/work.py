@@ -5,6 +5,7 @@ from dataclasses import asdict
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowd import checks, leases, results
@@ -12,6 +13,7 @@ from crowd.channels import channel_of
 from crowd.models import Assignment, Task
 from grading.drafts import discard_draft
 from grading.forms import GradeForm
+from jobs.compiled import CompiledQuery
 from jobs.errors import UserError
 
 # Skipping lets someone avoid a review that upsets them. Without a limit it would let them read them all.
@@ -31,6 +33,17 @@ def may_read(assignment: Assignment) -> bool:
         return not assignment.link.revoked and timezone.now() < assignment.link.expires_at + GRACE
     in_time = assignment.deadline is not None and timezone.now() < assignment.deadline + GRACE
     return in_time and assignment.state in (Assignment.State.WORKING, Assignment.State.LAPSED)
+
+
+def open_task(assignment: Assignment, number: int) -> Task | None:
+    """This task, if it is theirs and still open, with all that it takes to show and to grade its review."""
+    return _open_task.first(assignment.pk, number)
+
+
+@CompiledQuery
+def _open_task(assignment_id: int, number: int) -> QuerySet[Task]:
+    tasks = Task.objects.filter(assignment=assignment_id, pk=number, state=Task.State.OPEN)
+    return tasks.select_related("grader", "item__review__text", "item__review__reviewer")
 
 
 def advance(assignment: Assignment) -> Task | None:

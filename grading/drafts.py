@@ -13,12 +13,14 @@ import secrets
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from grading.forms import MAX_TEXT, GradeForm
 from grading.models import Draft
 from grading.shown_review import ShownReview
 from grading.wording import rubric_for
+from jobs.compiled import CompiledQuery
 from venues.models import Venue
 
 # A page's own random name, and the number of its save. drafts.js makes them.
@@ -38,7 +40,7 @@ def form_for(
     """The form for this request: filled from the draft on a GET, and kept as one unless it is complete."""
     options: dict[str, Any] = {"shown": shown, "rubric": rubric_for(venue), "full": full}
     if request.method != "POST":
-        draft = Draft.objects.filter(venue=venue, key=key).first()
+        draft = _draft.first(venue.pk, key)
         form = form_class(initial=(draft and draft.data) or initial, **options)
         form.draft_stamp = draft.stamp if draft else ""
         return form
@@ -46,6 +48,11 @@ def form_for(
     if is_autosave(request) or not form.is_valid():
         keep_draft(request, venue, key, form)
     return form
+
+
+@CompiledQuery
+def _draft(venue_id: int, key: str) -> QuerySet[Draft]:
+    return Draft.objects.filter(venue=venue_id, key=key)
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from grading.models import Grade, Grader
 from grading.rubric import overall
+from jobs.compiled import CompiledQuery
 from venues import audit
 from venues.access import Viewer
 from venues.models import Review, Venue
@@ -39,7 +40,7 @@ def grader_for(venue: Venue, external_id: str, source: str) -> Grader:
     return Grader.objects.get_or_create(venue=venue, external_id=external_id, defaults={"source": source})[0]
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def record_grade(
     review: Review,
     grader: Grader,
@@ -53,8 +54,8 @@ def record_grade(
     Pass `text_id` when the work was done earlier, since the review may have been edited meanwhile.
     """
     # Serialises one grader's submissions, so that a double click cannot make two current versions.
-    Grader.objects.select_for_update().get(pk=grader.pk)
-    earlier = Grade.objects.filter(review=review, grader=grader, current=True).first()
+    _locked_grader.first(grader.pk)
+    earlier = _current_grade.first(review.pk, grader.pk)
     # Revising does not lift an exclusion, or a failed check could be tried again until it passed.
     reason = earlier.excluded_reason if earlier else ""
     if earlier:
@@ -74,6 +75,16 @@ def record_grade(
         excluded_reason=reason or (FAILED_ATTENTION if answers.attention_passed is False else ""),
         **answers.ratings,
     )
+
+
+@CompiledQuery
+def _locked_grader(grader_id: int) -> QuerySet[Grader, int]:
+    return Grader.objects.select_for_update().filter(pk=grader_id).values_list("pk", flat=True)
+
+
+@CompiledQuery
+def _current_grade(review_id: int, grader_id: int) -> QuerySet[Grade]:
+    return Grade.objects.filter(review=review_id, grader=grader_id, current=True)
 
 
 def exclude_grade(grade: Grade, reason: str) -> None:

@@ -1,9 +1,13 @@
 """A venue's own wording of the rubric."""
 
 from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
 
 from grading.models import Draft, Grade, RubricWording
 from grading.rubric import DEFAULT_RUBRIC, Rubric
+from jobs.compiled import CompiledQuery
 from jobs.errors import UserError
 from venues import audit
 from venues.access import Viewer
@@ -11,8 +15,13 @@ from venues.models import Venue
 
 
 def rubric_for(venue: Venue) -> Rubric:
-    wording = RubricWording.objects.filter(venue=venue).values_list("wording", flat=True).first()
+    wording = _wording.first(venue.pk)
     return DEFAULT_RUBRIC.reworded(wording) if wording else DEFAULT_RUBRIC
+
+
+@CompiledQuery
+def _wording(venue_id: int) -> QuerySet[RubricWording, Any]:
+    return RubricWording.objects.filter(venue=venue_id).values_list("wording", flat=True)
 
 
 def grading_has_started(venue: Venue) -> bool:

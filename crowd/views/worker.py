@@ -7,7 +7,6 @@ from typing import Any
 
 from csp.constants import SELF
 from csp.decorators import csp_replace
-from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -20,11 +19,12 @@ from crowd.channels.calls import MarketError
 from crowd.channels.link import OpenLink
 from crowd.channels.market import Marketplace
 from crowd.channels.mturk import PREVIEW
-from crowd.models import Assignment, Batch, Link, Listing, Task
+from crowd.models import Assignment, Batch, Link, Listing
 from crowd.models.fields import unguessable
 from grading.drafts import autosave_reply, form_for, is_autosave, refuse_autosave
 from grading.shown_review import SAMPLE_REVIEW, show_review
 from grading.wording import rubric_for
+from jobs.compiled import CompiledQuery
 from jobs.errors import UserError
 from venues.guards import token_guarded
 
@@ -33,13 +33,13 @@ Page = Callable[..., HttpResponseBase]
 
 def worker_page(rows: Any) -> Callable[[Page], Page]:
     """The route's token becomes the view's second argument: one of `rows`, each of which has a batch."""
+    with_token = CompiledQuery(lambda token: rows.select_related("batch__venue").filter(token=token))
 
     def decorate(view: Page) -> Page:
         @wraps(view)
         def guarded(request: HttpRequest, token: str, **arguments: Any) -> HttpResponseBase:
-            try:
-                row = rows.select_related("batch__venue").get(token=token)
-            except ObjectDoesNotExist:
+            row = with_token.first(token)
+            if row is None:
                 return _notice(
                     request, None, "This address is not valid. Check that you copied all of it.", 404
                 )
@@ -127,8 +127,7 @@ def assignment_page(request: HttpRequest, assignment: Assignment) -> HttpRespons
 @worker_page(Assignment.objects.select_related("link"))
 def task_page(request: HttpRequest, assignment: Assignment, number: int) -> HttpResponse:
     """Each task has its own address, so a form that is sent twice cannot land on the next review."""
-    related = ("grader", "item__review__text", "item__review__reviewer")
-    task = assignment.tasks.select_related(*related).filter(pk=number, state=Task.State.OPEN).first()
+    task = work.open_task(assignment, number)
     if task is None:
         if is_autosave(request):
             return refuse_autosave("This review has been sent or given back. Reload this page to go on.")

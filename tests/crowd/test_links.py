@@ -2,6 +2,8 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from crowd import batches, decisions, ledger, tables
@@ -143,6 +145,22 @@ def test_a_form_sent_twice_makes_one_grade():
     path, answers = person.path, person.answers()
     person.post(answers, path).post(answers, path)
     assert Grade.objects.count() == 1 and "Review 2 of 5" in person.text
+
+
+def test_a_grade_takes_few_statements():
+    person = visit_link(launch("link", 3), participant="s1")
+    with CaptureQueriesContext(connection) as captured:
+        person.grade()
+    assert "Review 2 of 5" in person.text
+    # Sending one grade, claiming the next review and showing it. The test's own transaction adds savepoints.
+    assert len([query for query in captured if "SAVEPOINT" not in query["sql"]]) <= 18
+
+
+def test_a_task_opens_only_at_its_own_address():
+    batch = launch("link", 2, graders_per_review=1)
+    mine, theirs = (visit_link(batch, participant=name).path for name in ("s1", "s2"))
+    for number in (theirs.split("/")[-2], 10**30):
+        assert Visitor(f"{mine.rsplit('/', 2)[0]}/{number}/").path == mine
 
 
 def test_an_error_or_a_reload_loses_nothing():
