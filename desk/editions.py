@@ -29,6 +29,7 @@ from venues.access import Viewer, memberships
 from venues.bulk import chunks
 from venues.models import Account, Member, Role, Venue
 from venues.services import add_member, create_venue
+from venues.word_index import forget_deleted_words
 
 PIECE = 500
 
@@ -123,6 +124,7 @@ def delete_venue(venue: Venue, progress: Progress = silent) -> None:
     venue.members.update(role=Role.NONE)
     with leaving_no_trace():
         _delete_rows(venue, progress)
+        forget_deleted_words()
 
 
 def _delete_rows(venue: Venue, progress: Progress) -> None:

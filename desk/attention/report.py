@@ -17,6 +17,7 @@ from venues.access import Viewer
 from venues.models import Review
 from venues.people import search_members
 from venues.search import paper_matches
+from venues.word_index import text_has_phrase
 
 ORDERS = {
     "concern": ("Most likely poor first", "-concern"),
@@ -49,8 +50,15 @@ def of_kind(flags: QuerySet[Flag], kind: str) -> QuerySet[Flag]:
 
 
 def search_reviews(
-    viewer: Viewer, words: str = "", track: str = "", *, in_text: bool = False, reviewer: str = ""
+    viewer: Viewer,
+    words: str = "",
+    track: str = "",
+    *,
+    in_text: bool = False,
+    inside_words: bool = True,
+    reviewer: str = "",
 ) -> QuerySet[Review]:
+    """With `inside_words`, "novel" also finds "unnovel", which no index helps with."""
     reviews = viewer.reviews()
     if reviewer:
         if not viewer.is_chair:
@@ -59,7 +67,9 @@ def search_reviews(
         reviews = reviews.filter(reviewer__in=search_members(viewer, reviewer).order_by())
     if words:
         found = Q(paper__in=viewer.papers().filter(paper_matches(words))) | Q(external_id=words)
-        reviews = reviews.filter(found | Q(text__body__icontains=words) if in_text else found)
+        if in_text:
+            found |= Q(text__body__icontains=words) if inside_words else text_has_phrase(words)
+        reviews = reviews.filter(found)
     return reviews.filter(paper__track=track) if track else reviews
 
 

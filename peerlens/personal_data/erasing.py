@@ -50,6 +50,7 @@ from venues.models import (
 )
 from venues.outbox import withdraw
 from venues.services import lock_venue, mark_changed
+from venues.word_index import forget_deleted_words
 
 
 def require_settled(person: Person) -> None:
@@ -95,6 +96,7 @@ def erase_person(person: Person, progress: Progress = silent) -> None:
         for mention in mentions:
             _redact(mention, search, pseudonyms[mention.venue_id])
         _forget_readings(changed_texts | {mention.pk for mention in mentions if mention.model is Text})
+        forget_deleted_words()
         for venue in venues:
             mark_changed(venue, Part.PEOPLE, Part.EDITS)
             audit.record(Viewer.operator(venue), audit.Action.CHANGED_ACCESS, "Erased one person")

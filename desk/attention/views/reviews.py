@@ -32,6 +32,7 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         query.get("q", "").strip(),
         query.get("track", ""),
         in_text="text" in query,
+        inside_words=False,
         reviewer=query.get("by", "").strip(),
     )
     page = page_of(

@@ -149,6 +149,9 @@ class ReviewInFullSerializer(ReviewSerializer):
 class ReviewQuery(Input):
     q = optional_text("A review's or a paper's id, or words in the title.")
     in_text = serializers.BooleanField(default=False, help_text="Also look for `q` in the reviews' text.")
+    inside_words = serializers.BooleanField(
+        default=True, help_text="If false, `q` must begin a word of the text, which is much quicker to find."
+    )
     reviewer = optional_text("For chairs: words in its writer's name or email, or their id. It is audited.")
     track = optional_text()
     order = optional_choice([(name, label) for name, (label, _) in report.ORDERS.items()])
@@ -161,10 +164,18 @@ class Message(Input):
 
 @operation(AREA_CHAIRS, ReviewSerializer, takes=ReviewQuery, paged=True, shows=Run.Kind.ASSESSMENT)
 def list_reviews(
-    viewer: Viewer, q: str, in_text: bool, track: str, order: str, reviewer: str = ""
+    viewer: Viewer,
+    q: str,
+    in_text: bool,
+    track: str,
+    order: str,
+    reviewer: str = "",
+    inside_words: bool = True,
 ) -> QuerySet[Review]:
     """List reviews with their figures and flags"""
-    reviews = report.search_reviews(viewer, q, track, in_text=in_text, reviewer=reviewer)
+    reviews = report.search_reviews(
+        viewer, q, track, in_text=in_text, inside_words=inside_words, reviewer=reviewer
+    )
     return _with_current_flags(viewer, report.in_order(viewer, reviews, order))
 
 
