@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
@@ -13,12 +14,19 @@ from venues.models import Review, Role, Text
 from venues.word_index import text_has_phrase
 
 pytestmark = pytest.mark.django_db
+on_sqlite = pytest.mark.skipif(
+    connection.vendor != "sqlite", reason="PostgreSQL clears its index in a vacuum"
+)
 
 TEXT = "The ResNet50 baseline is naïve; see https://example.org/proof.pdf or <b>“Lemma 3”</b>. 缺少实验 100%"
 
 
 def finds(phrase, review):
     return Review.objects.filter(text_has_phrase(phrase), pk=review.pk).exists()
+
+
+def stored_index():
+    return b"".join(row[0] for row in connection.cursor().execute("SELECT block FROM text_words_data"))
 
 
 @pytest.fixture
@@ -59,11 +67,17 @@ def test_the_page_uses_the_index_and_the_api_also_looks_inside_words(review):
     assert not api.rows("reviews/", q="line", in_text=True, inside_words=False)
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL clears its index when it vacuums")
+@on_sqlite
 def test_a_deleted_venues_words_leave_the_index(review):
-    def stored():
-        return b"".join(row[0] for row in connection.cursor().execute("SELECT block FROM text_words_data"))
-
-    assert b"resnet50" in stored()
+    assert b"resnet50" in stored_index()
     delete_venue(review.venue)
-    assert b"resnet50" not in stored()
+    assert b"resnet50" not in stored_index()
+
+
+@on_sqlite
+def test_an_erased_signature_leaves_the_index():
+    writer = make_member(make_venue(), name="Quilla Zantorre")
+    make_review(make_paper(writer.venue), text="The proof is wrong.\n\nQuilla Zantorre", reviewer=writer)
+    assert b"zantorre" in stored_index()
+    call_command("erase_person", writer.email, "--yes")
+    assert b"zantorre" not in stored_index()
