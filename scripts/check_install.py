@@ -21,6 +21,17 @@ import httpx
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("PEERLENS_SHARED", ROOT.parent / "shared")) / "data"
+READER_KINDS = {
+    "escalate",
+    "tone",
+    "declines",
+    "off_topic",
+    "broken",
+    "citation_demand",
+    "mismatch",
+    "unsupported",
+    "thin",
+}
 
 
 def run(*command: object) -> str:
@@ -46,7 +57,7 @@ def install(source: str, folder: Path) -> Path:
 
 
 def check_demo(peerlens: Path) -> None:
-    """Sign in by the chair's link, and open whatever the venue's first page refers to."""
+    """Sign in by the chair's link, and open whatever the venue's first page refers to. Then see the flags."""
     with subprocess.Popen([peerlens, "demo"], stdout=subprocess.PIPE, text=True) as demo:
         try:
             printed = ""
@@ -65,6 +76,9 @@ def check_demo(peerlens: Path) -> None:
                     browser.get(home.url.join(path)).raise_for_status()
         finally:
             demo.terminate()
+    flags = csv.DictReader(io.StringIO(run(peerlens, "export", "demo-2027", "attention")))
+    missed = READER_KINDS - {flag["kind"] for flag in flags}
+    assert not missed, f"The reader missed the demo's faults of these kinds: {missed}"
 
 
 def check_iclr(peerlens: Path) -> None:
