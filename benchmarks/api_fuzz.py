@@ -89,7 +89,9 @@ def _aim_at_real_rows(api: httpx.Client, document: dict[str, Any], venue: str) -
 
 
 def _ids(api: httpx.Client, path: str) -> list[int]:
-    return [row["id"] for row in api.get(path, params={"page_size": 4}).json().get("results", [])]
+    rows = api.get(path, params={"page_size": 4}).json().get("results", [])
+    # A reviewer's record has no id of its own, and is addressed by its person's.
+    return [row["id"] if "id" in row else row["person"]["id"] for row in rows]
 
 
 def main() -> None:

@@ -158,7 +158,7 @@ def test_from_import_to_export(site, new_page):
         expect(chair.get_by_text("ACAREFUL")).to_be_visible()
         assert_accessible(chair)
         go(chair, "All reviews")
-        chair.get_by_role("searchbox").fill(graded["review_id"])
+        chair.get_by_role("searchbox", name="Search by paper").fill(graded["review_id"])
         press(chair, "Filter")
         assert_accessible(chair)
         press(chair, graded["review_id"])

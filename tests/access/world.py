@@ -1,6 +1,7 @@
 """A venue with every kind of data, in which each secret carries a marker and each text carries markup."""
 
 from collections import defaultdict
+from datetime import timedelta
 from decimal import Decimal
 from unittest.mock import patch
 
@@ -94,6 +95,10 @@ class World:
         self._work_at_the_desk()
         self._keep_records()
         self._prepare_the_meeting()
+        # The page of mail opens on what is unsent.
+        later = timezone.now() + timedelta(days=1)
+        requests = self.venue.mail.filter(purpose="Request to revise a review")
+        assert requests.update(state="waiting", next_attempt_at=later) >= 2
 
     def marker(self, kind):
         return f"{self.prefix}{kind}x"
