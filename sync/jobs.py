@@ -77,7 +77,8 @@ def _sync(job: Job, progress: Progress) -> Outcome:
     connection = connection_of(Venue.objects.get(pk=job.venue_id or 0))
     slug = connection.venue.slug
     if job.params.get("scheduled"):
-        if not connection.next_sync_at or connection.next_sync_at > timezone.now():
+        is_due = connection.next_sync_at and connection.next_sync_at <= timezone.now()
+        if not is_due and job.attempts == 1:  # or it was this job that put the schedule off
             return Outcome("Another sync came first.")
         # So that a sync which crashes its worker is not started again every minute.
         syncing.postpone(connection)

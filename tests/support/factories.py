@@ -1,8 +1,10 @@
 """Small venues for tests, made directly in the database."""
 
+import pkgutil
 from itertools import count
 from unittest.mock import patch
 
+import pytest
 from django.test import Client
 
 from grading.grades import Answers, grader_for, record_grade, with_unused_because
@@ -85,6 +87,21 @@ def client_of(member):
     client = Client()
     client.force_login(account_for(member.email))
     return client
+
+
+def run_jobs_interrupted(at):
+    """As `run_jobs`, but the worker first dies once, just after the function at this path has returned."""
+    function = pkgutil.resolve_name(at)
+
+    def and_die(*arguments, **options):
+        function(*arguments, **options)
+        raise SystemExit
+
+    with patch(at, and_die), pytest.raises(SystemExit):
+        run_jobs()
+    send_due_mail()
+    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED)
+    run_jobs()
 
 
 def run_jobs():

@@ -17,7 +17,7 @@ from sync.jobs import start_what_is_due
 from sync.models import Connection
 from sync.status import Status
 from sync.syncing import sync
-from tests.support.factories import run_jobs, viewer_of
+from tests.support.factories import run_jobs, run_jobs_interrupted, viewer_of
 from tests.support.stand_in import FAULTS, Reply
 from venues.access import Viewer
 from venues.decisions import record_decisions
@@ -230,6 +230,18 @@ def test_the_schedule_starts_one_sync_when_it_is_due(venue, hotcrp):
     run_jobs()
     assert live(venue)["2A"] == 5
     assert Connection.objects.get().next_sync_at > timezone.now() + timedelta(minutes=59)
+
+
+@pytest.mark.parametrize("at", ["sync.syncing.postpone", "sync.syncing.import_records"])
+def test_a_scheduled_sync_whose_worker_died_is_finished(venue, hotcrp, at):
+    Job.objects.all().delete()
+    Connection.objects.update(next_sync_at=timezone.now(), last_success_at=None)
+    hotcrp.decide(1, "Rejected")
+    start_what_is_due()
+    run_jobs_interrupted(at)
+    assert venue.papers.get(external_id="1").decision == "Rejected"
+    assert Connection.objects.get().last_success_at
+    assert venue.history.count() == 1 and not venue.edits.exists()
 
 
 def test_a_burst_reruns_once_what_the_venue_has_run_with_its_settings(venue, hotcrp, peerlens):
