@@ -8,7 +8,7 @@ from jobs.registry import Outcome, every_minute, handles
 from jobs.runner import start_job
 from venues.access import Viewer
 from venues.imports.followups import upload_followups
-from venues.imports.preview import summary
+from venues.imports.preview import Preview, summary
 from venues.imports.service import basis_of, preview_import, run_import
 from venues.imports.uploads import discard_old_uploads, sources_of, upload_of
 from venues.models.uploads import Upload
@@ -49,12 +49,18 @@ def check_upload(viewer: Viewer, upload: Upload, progress: Progress) -> Outcome:
 @handles("import", Lane.FIT)
 def apply(job: Job, progress: Progress) -> Outcome:
     upload, viewer = upload_of(job)
+
+    def mark_imported(preview: Preview) -> None:
+        """With the import itself, or a second attempt would find the venue changed and deny the first."""
+        Upload.objects.filter(pk=upload.pk).update(imported=True, preview=preview)
+
     if not upload.imported:
+        choices = Choices(**upload.choices)
         with sources_of(upload) as sources:
-            upload.preview = run_import(viewer, sources, Choices(**upload.choices), progress, upload.basis)
+            upload.preview = run_import(viewer, sources, choices, progress, upload.basis, mark_imported)
         upload.imported, upload.basis = True, basis_of(upload_of(job)[1])
         upload.save()
-        upload.pieces.all().delete()
+    upload.pieces.all().delete()
     if upload.preview is None:
         raise UserError("These files have been imported already.")
     for followup in upload_followups:

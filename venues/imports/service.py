@@ -36,11 +36,16 @@ def preview_import(
 
 
 def run_import(
-    viewer: Viewer, sources: Sequence[Source], choices: Choices, progress: Progress = silent, basis: str = ""
+    viewer: Viewer,
+    sources: Sequence[Source],
+    choices: Choices,
+    progress: Progress = silent,
+    basis: str = "",
+    after_write: Callable[[Preview], object] = lambda preview: None,
 ) -> Preview:
     """Import everything or, with a UserError, nothing. A venue that is not saved yet is created."""
     with read_for(viewer, sources, choices, progress) as bundle:
-        return import_records(viewer, bundle, choices, progress, basis=basis)
+        return import_records(viewer, bundle, choices, progress, basis=basis, after_write=after_write)
 
 
 def preview_records(viewer: Viewer, bundle: Bundle, choices: Choices, progress: Progress = silent) -> Preview:
@@ -57,7 +62,7 @@ def import_records(
     *,
     basis: str = "",
     hold: Callable[[Preview], bool] = lambda preview: False,
-    after_write: Callable[[Plan], None] = lambda plan: None,
+    after_write: Callable[[Preview], object] = lambda preview: None,
 ) -> Preview:
     """`run_import` for a joined bundle. The result's `stored` is false if there was nothing to write.
 
@@ -81,10 +86,10 @@ def import_records(
                     reload_for_import(venue, lock=True)
                     if venue.last_change(*Part) == planned_at:
                         plan.write(progress)
-                        after_write(plan)
                         for followup in followups:
                             followup(viewer)
                         preview["stored"] = True
+                        after_write(preview)
                         return preview
             except IntegrityError as error:
                 raise UserError(CHANGED_MEANWHILE) from error

@@ -296,8 +296,9 @@ def test_records_need_no_file_and_can_be_held(chair):
         for expected in (True, False):
             done = import_records(chair, bundle, Choices(keep_missing=True), after_write=written.append)
             assert done["stored"] == expected
-    [plan] = written
-    assert plan.changes[0].values[0] == ("score", "7", "4")
+    [preview] = written
+    assert preview["stored"]
+    assert [preview["changes"][0]["values"][0][side] for side in ("old", "new")] == ["7", "4"]
     assert chair.reviews().get(source_id="41").paper.source_id == "f1"
 
 

@@ -6,9 +6,18 @@ from django.urls import reverse
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from jobs.models import Job
 from tests.support.browser import PHONE, assert_accessible, finish_job, open_link
 from tests.support.exports import PLAIN, SECRET, as_csv, as_json, hotcrp_json, load, stored
-from tests.support.factories import client_of, make_member, make_venue, relate, run_jobs, viewer_of
+from tests.support.factories import (
+    client_of,
+    make_member,
+    make_venue,
+    relate,
+    run_jobs,
+    run_jobs_interrupted,
+    viewer_of,
+)
 from tests.support.needs import ROOT
 from venues.decisions import record_decisions
 from venues.imports import uploads
@@ -52,6 +61,16 @@ def test_nothing_is_stored_until_what_was_shown_is_confirmed(chair, monkeypatch)
     assert len(stored()) == 3
     assert "Reviews: 3 added" in visit.page.text
     assert not UploadPiece.objects.exists()
+
+
+def test_an_import_whose_worker_died_once_it_was_stored_says_that_it_was(chair):
+    visit = Visit(chair, as_csv(PLAIN))
+    visit.press("preview", cut="6")
+    visit.client.post(visit.url, visit.values() | {"action": "import"})
+    run_jobs_interrupted("venues.imports.service.import_records")
+    job = Job.objects.get(kind="import")
+    assert (job.state, job.attempts, len(stored())) == ("done", 2, 3)
+    assert "3 added" in job.message and not UploadPiece.objects.exists()
 
 
 def test_fields_and_decisions_can_be_chosen(chair):
