@@ -6,7 +6,15 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from tests.support.factories import client_of, make_member, make_paper, make_venue, relate, run_jobs
+from tests.support.factories import (
+    client_of,
+    make_member,
+    make_paper,
+    make_venue,
+    relate,
+    run_jobs,
+    run_jobs_interrupted,
+)
 from tests.support.smtp import HANG, send_after
 from venues.models import Mail, MailAttachment, Member, Role
 from venues.outbox import Attachment, SignIn, queue_mail
@@ -46,6 +54,22 @@ def test_reply_to_and_attachments_arrive_and_are_then_erased(chair, smtp):
     send_after(days=8)
     forget_old_mail()
     assert not Mail.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("ask", "at"),
+    [
+        (invite, "queue_mail"),
+        (lambda member: request_link(member.email), "queue_to_address"),
+        (invite, "SignIn"),
+    ],
+)
+def test_a_link_is_sent_once_though_its_worker_died(chair, mailoutbox, ask, at):
+    ask(chair)
+    run_jobs()
+    ask(chair)
+    run_jobs_interrupted(f"venues.sign_in_mail.{at}")
+    assert len(mailoutbox) == 2
 
 
 @pytest.mark.parametrize("reply", ["421 Closing", "451 Try again later", HANG])
