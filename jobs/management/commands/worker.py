@@ -1,5 +1,7 @@
+import atexit
+import os
 from argparse import ArgumentParser
-from typing import Any
+from typing import Any, NoReturn
 
 from jobs.commands import PeerlensCommand
 from jobs.queue import Lane
@@ -16,7 +18,13 @@ class Command(PeerlensCommand):
     def handle(self, **options: Any) -> None:
         if options["lane"]:
             consume(options["lane"])
-            return
+            _exit_without_finalizing()
         with Supervisor(worker_commands()) as supervisor:
             self.say("Working (Ctrl-C stops it)")
             supervisor.keep_running()
+
+
+def _exit_without_finalizing() -> NoReturn:
+    """Python's own exit unwinds a job's thread wherever it is, and inside torch that aborts the process."""
+    atexit._run_exitfuncs()  # these flush the log, and remove the job's temporary files
+    os._exit(0)
