@@ -22,7 +22,6 @@ ROLES = {
     "reviewer": "reviewer",
     "guest": "reviewer",  # the chair, through a link that others may have seen
 }
-OUTSIDERS = ["stranger", "worker", "author", "another venue's chair"]
 
 
 class Page(HTMLParser):
