@@ -15,6 +15,7 @@ from inference.pgpr.vectors import NO_ENCODER
 from inference.ranking.jobs import start_ranking
 from inference.ranking.options import Options as RankingOptions
 from jobs.queue import Lane
+from venues.models import Review
 
 # Enough that each job can be caught under way. The reviews have no text, which would take minutes to read.
 PAPERS = 2500
@@ -26,7 +27,7 @@ def interrupt_fits(trial: Trial, folder: Path) -> None:
     _drop_last_column(reviews)
 
     importing = upload(venue, [papers, reviews])
-    strike_when(lambda: fresh(importing).is_finished or trial.is_storing_reviews(), kill)
+    strike_when(lambda: fresh(importing).is_finished or trial.is_storing(Review), kill)
     left = venue.reviews.count()
     trial.await_resumption(importing, "Worker killed while an import stores")
     stored = venue.reviews.count()
@@ -37,7 +38,10 @@ def interrupt_fits(trial: Trial, folder: Path) -> None:
     await_quiet(venue)
 
     assessing = start_assessment(chair_of(venue), AssessmentOptions(encoder=NO_ENCODER))
-    trial.interrupt(assessing, "Worker killed during an assessment", kill, lambda: assessing.stage)
+    results = ReviewAssessment.objects.filter(run__venue=venue)
+    # SQLite takes a large assessment in parts, so this kill leaves a run that is marked as partial.
+    storing = partial(trial.is_storing, ReviewAssessment) if trial.server else results.exists
+    trial.interrupt(assessing, "Worker killed while an assessment stores", kill, storing)
     ranking = start_ranking(chair_of(venue), RankingOptions(PAPERS // 3))
     how, blow = (
         ("Database crashed", partial(trial.crash_database, 3)) if trial.server else ("Worker killed", kill)
@@ -45,14 +49,12 @@ def interrupt_fits(trial: Trial, folder: Path) -> None:
     trial.interrupt(ranking, f"{how} during a ranking", blow, lambda: ranking.done)
 
     await_quiet(venue)
-    # SQLite takes a large assessment in parts, so a kill may leave a run that is marked as partial.
     whole = [run for run in venue.runs.all() if not run.diagnostics.get(STORING)]
     runs = Counter(run.kind for run in whole)
     trial.report(
         f"Whole runs stored: {dict(runs)}; partial runs: {venue.runs.count() - len(whole)}",
         runs == {"reading": 1, "assessment": 1, "ranking": 1},
     )
-    results = ReviewAssessment.objects.filter(run__venue=venue)
     current = results.filter(run__job_id=assessing.pk).count()
     trial.report(
         f"{results.count()} assessed reviews, of which {current} are from the attempt that finished",

@@ -17,7 +17,7 @@ from sync.models import Connection
 from tests.support.hotcrp import HotCRP
 from tests.support.site import wait_for
 from tests.support.stand_in import Call
-from venues.models import Venue
+from venues.models import Review, Venue
 from venues.parsers.choices import Choices
 
 # Enough that a merge can be caught under way. Few texts change, since each must then be read.
@@ -68,7 +68,7 @@ def _kill_in_the_fetch(trial: Trial, remote: HotCRP, start: partial[Job], how: s
 
 
 def _kill_in_the_merge(trial: Trial, remote: HotCRP, start: partial[Job], how: str) -> None:
-    trial.interrupt(start(), how, partial(trial.kill_workers, Lane.FIT), trial.is_storing_reviews)
+    trial.interrupt(start(), how, partial(trial.kill_workers, Lane.FIT), lambda: trial.is_storing(Review))
 
 
 def _change(remote: HotCRP, random: Random, number: int) -> Counter[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
+from django.db.models import Model
 
 from benchmarks.ops_venue import ACCEPT_FROM, CHAIR, Postgres
 from jobs.models import Job
@@ -51,13 +52,14 @@ class Trial:
         self.server.start()
         connection.close()
 
-    def is_storing_reviews(self) -> bool:
-        """Whether an import or a sync is inside its transaction. Progress is reported too seldom to tell."""
+    def is_storing(self, model: type[Model]) -> bool:
+        """Whether a job is in the transaction that writes these. Its progress comes too seldom to tell."""
         if self.server:
             with connection.cursor() as cursor:
                 cursor.execute(
                     "SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE mode = 'RowExclusiveLock'"
-                    " AND relation = 'venues_review'::regclass AND backend_type = 'client backend'"
+                    " AND relation = %s::regclass AND backend_type = 'client backend'",
+                    [model._meta.db_table],
                 )
                 return bool(cursor.fetchone())
         writers = {(str(pid), WAL_WRITE_LOCK) for pid in _processes(self.workers, f"--lane={Lane.FIT}")}
