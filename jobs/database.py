@@ -1,5 +1,6 @@
 """The database as a whole: making it ready on first use, and reading it at one moment."""
 
+import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from jobs.models import Secret
 SCHEMA_LOCK = "schema"
 LARGE_TABLE = 2000
 
+log = logging.getLogger(__name__)
+
 
 def prepare_database() -> None:
     """Create or upgrade the tables and the signing key. Machines that start together take turns."""
@@ -24,6 +27,8 @@ def prepare_database() -> None:
         executor = MigrationExecutor(connection)
         require_known(set(executor.loader.applied_migrations), executor.loader, "The database")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if executor.loader.applied_migrations:
+                log.warning("Upgrading the database. A large site takes some minutes.")
             call_command("migrate", verbosity=0, skip_checks=True)
         Secret.objects.get_or_create(pk=1, defaults={"key": secrets.token_urlsafe(50)})
 

@@ -29,13 +29,15 @@ def assert_same_table(exported, kept):
 @pytest.mark.parametrize("stored_as", ["database", "backup"])
 def test_the_site_opens(release, site, stored_as):
     if stored_as == "backup":
-        site.run("restore", release / "backup.zip")
+        first = site.run("restore", release / "backup.zip")
     else:
         site.env["DATABASE_URL"] = ""
         site.home.mkdir()
         (site.home / "peerlens.sqlite3").write_bytes(
             gzip.decompress((release / "peerlens.sqlite3.gz").read_bytes())
         )
+        first = site.run("link", "chair@example.org")
+    assert "Upgrading the database" in first.stderr or release == RELEASES[-1]
     for table in TABLES:
         assert_same_table(site.run("export", "kept", table).stdout, release / f"{table}.csv")
     assert "Batch 1" in site.run("batch", "status", 1).stdout

@@ -93,6 +93,7 @@ def test_a_bad_backup_restores_nothing_and_says_why(original, site, tmp_path):
     assert "venues: 0, reviews: 0" in site.run("backup", tmp_path / "empty.zip").stdout
 
 
+@pytest.mark.long
 def test_an_older_backup_is_restored_and_upgraded(original, site, tmp_path):
     with scratch_database() as url:
         older = Site(tmp_path / "older", url)
