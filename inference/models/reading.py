@@ -21,6 +21,9 @@ class ReviewReading(models.Model):
     # What the review held when it was judged.
     text_read = models.CharField(max_length=32)
     score_read = models.FloatField(null=True)
+    paper_read = models.CharField(
+        max_length=32, blank=True, help_text="A digest of its paper and co-reviews."
+    )
 
     not_read = models.TextField(blank=True, help_text="Why the reader could not read it.")
     concern = models.FloatField(null=True, help_text="The chance that it is poor, from its text alone.")

@@ -10,8 +10,9 @@ from desk.attention.actions import confirm, dismiss
 from desk.attention.revisions import request_revision
 from inference.flags.refreshing import refresh_flags
 from inference.models.attention import Flag
-from inference.models.reading import TextReading
+from inference.models.reading import ReviewReading, TextReading
 from inference.reader.reading import Reader
+from inference.reading import reviews as judging
 from inference.reading import texts
 from inference.reading.marking import mark_text
 from inference.reading.sentences import Sentence
@@ -228,3 +229,24 @@ def test_pieces_add_up_to_the_text_wherever_the_marks_fall():
         ("Three", "request", "A, B"),
         (" four.", "request", "B"),
     ]
+
+
+def test_a_large_venue_judges_again_only_the_papers_that_changed(example, review, monkeypatch):
+    run_jobs()
+    monkeypatch.setattr(judging, "CONTEXT_REVIEWS", 40)
+    ReviewReading.objects.update(concern=-1)
+    example.edit(review, text=f"{INSULTS[0]}\n\n{review.text.body}")
+    renamed = example.venue.papers.exclude(pk=review.paper_id).filter(reviews__isnull=False).first()
+    example.venue.papers.filter(pk=renamed.pk).update(title="Another subject")
+    run_jobs()
+    judged = ReviewReading.objects.exclude(concern=-1)
+    papers = [review.paper_id, renamed.pk]
+    assert {each.review for each in judged} == set(example.venue.reviews.filter(paper__in=papers))
+    assert [flag.quote for flag in flags_of(review, "tone")] == INSULTS[:1]
+
+    beside_a_sample = dict(judged.values_list("pk", "text_score"))
+    monkeypatch.undo()
+    judging.judge_reviews(example.venue)
+    assert not ReviewReading.objects.filter(concern=-1).exists()
+    whole = ReviewReading.objects.filter(pk__in=beside_a_sample).values_list("pk", "text_score")
+    assert beside_a_sample == pytest.approx(dict(whole), abs=0.5)
