@@ -129,14 +129,16 @@ def assess(releases: list[Release], options: argparse.Namespace) -> None:
 def refresh(releases: list[Release], options: argparse.Namespace) -> None:
     """Import the reviews with 1% edited, up to fresh findings, assessment and ranking. Then rank afresh."""
     release, slots = releases[-1], f"--slots={options.slots}"
+    release.run("import", VENUE, options.folder / "reviews.csv")  # undoes an earlier run's edits
     release.run("assess", VENUE, slots, report=True)
     release.run("rank", VENUE, slots, "--afresh", report=True)
+    release.run("shell", "--command", REFRESH)
     with (options.folder / "reviews.csv").open(newline="") as file:
         header, *rows = csv.reader(file)
     random, score, text = Random(1), header.index("score"), header.index("text")
     for row in random.sample(rows, len(rows) // 100):
         row[score] = str(min(10, max(1, int(row[score]) + random.choice([-2, -1, 1, 2]))))
-        row[text] += "\n\nI have read the authors' response, and changed my score."
+        row[text] += f"\n\nUpdate of {time.ctime()}: I have read the response, and changed my score."
     with (options.folder / "edited.csv").open("w", newline="") as file:
         csv.writer(file).writerows([header, *rows])
     release.run("import", VENUE, options.folder / "edited.csv", report=True)

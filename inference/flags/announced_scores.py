@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 UP = r"rais|increas|bump|upgrad|improv"
 DOWN = r"lower|decreas|reduc|downgrad|dropp?"
-SCORE = r"(?:score|rating|recommendation|grade)"
+SCORE_WORDS = "score", "rating", "recommendation", "grade"
+SCORE = f"(?:{'|'.join(SCORE_WORDS)})"
 LEVEL = r"(?:an? )?[\"'“‘*(]*(-?\d+(?:\.\d+)?|(?-i:[A-E]))(?![\w%]|\.\d)"
 # A mention of the score, with a verb of change just before it or, in the passive, just after.
 CHANGE = re.compile(
@@ -44,7 +45,9 @@ class Announcement(NamedTuple):
 
 
 def last_announcement(text: str) -> Announcement | None:
-    if not MENTION.search(text.lower()):  # far quicker than what follows, and enough for most texts
+    lowered = text.lower()
+    # Each test is far quicker than the next, and most texts fail one of the first two.
+    if not (any(word in lowered for word in SCORE_WORDS) and MENTION.search(lowered)):
         return None
     for found in reversed(list(CHANGE.finditer(text))):
         before = SENTENCE_END.split(text[max(0, found.start() - REACH) : found.start()])[-1]

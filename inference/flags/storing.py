@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.utils import timezone
 
 from inference.flags.findings import Finding, live_reviews
 from inference.models.attention import Flag
-from venues.bulk import CHUNK_SIZE, chunks
+from venues.bulk import chunks, insert_rows, update_rows
 from venues.models import Text, Venue
 
 Kind = Flag.Kind
@@ -30,6 +31,27 @@ URGENCY = (
     (Kind.DISSENT,),
 )
 PLACE = {kind: place for place, kinds in enumerate(URGENCY) for kind in kinds}
+
+
+class _Stored(NamedTuple):
+    """A flag's row. Graders on SQLite wait while these are compared, so it is no model instance."""
+
+    reason: str
+    quote: str
+    criteria: str
+    priority: float
+    basis: str
+    active: bool
+    chairs_only: bool
+    pk: int
+    kind: str
+    paper_id: int
+    review_id: int | None
+    state: str
+    confirmed_at: datetime | None
+
+
+FOUND = _Stored._fields[: _Stored._fields.index("pk")]  # what a finding sets
 
 
 def priority_of(kind: Kind, severity: float) -> float:
@@ -66,37 +88,42 @@ def store_findings(
     What a check finds when it first has anything to look at is no news, and gets no time.
     """
 
-    def basis_of(subject: Flag | Finding) -> str:
+    def basis_of(subject: _Stored | Finding) -> str:
         said = bases.get((subject.paper_id, subject.review_id), "")
         evidence = subject.evidence if isinstance(subject, Finding) else ""
         return Text.digest_of(evidence if evidence and subject.kind in Flag.FROM_PEOPLE else said + evidence)
 
-    stored = list(Flag.objects.filter(venue=venue, kind__in=kinds).order_by("-pk"))
+    rows = Flag.objects.filter(venue=venue, kind__in=kinds).order_by("-pk").values_list(*_Stored._fields)
+    stored = list(map(_Stored._make, rows))
     old = {_identity(flag): flag for flag in stored}
     now = None if is_first or not (stored or _has_changed(venue)) else timezone.now()
-    new, standing = [], set()
+    new, changed, news, reopened, standing = [], [], [], [], set()
     for identity, finding in {_identity(finding): finding for finding in findings}.items():
-        values = {
-            "reason": finding.reason,
-            "quote": finding.quote,
-            "criteria": " ".join(finding.criteria),
-            "priority": priority_of(finding.kind, finding.severity),
-            "basis": basis_of(finding),
-            "active": True,
-            "chairs_only": finding.chairs_only,
-        }
+        priority, basis = float(priority_of(finding.kind, finding.severity)), basis_of(finding)
+        values = (
+            finding.reason,
+            finding.quote,
+            " ".join(finding.criteria),
+            priority,
+            basis,
+            True,
+            finding.chairs_only,
+        )
         if (flag := old.get(identity)) is None:
-            subject = {"paper_id": finding.paper_id, "review_id": finding.review_id}
-            new.append(Flag(venue=venue, kind=finding.kind, raised_at=now, **subject, **values))
+            new.append([*values, venue.pk, finding.kind.value, finding.paper_id, finding.review_id, now])
             continue
         standing.add(flag.pk)
-        if any(getattr(flag, name) != value for name, value in values.items()):
-            reopened = _after_an_edit(flag) if flag.basis != values["basis"] else {}
-            is_news = not flag.active or (finding.kind in Flag.FROM_PEOPLE and reopened)
-            Flag.objects.filter(pk=flag.pk).update(
-                **values, **reopened, raised_at=now if is_news else flag.raised_at
-            )
-    Flag.objects.bulk_create(new, CHUNK_SIZE)
+        if flag[: len(FOUND)] != values:
+            changed.append([*values, flag.pk])
+            reopens = flag.basis != basis and _reopens_after_an_edit(flag)
+            if reopens:
+                reopened.append(flag.pk)
+            if not flag.active or (reopens and finding.kind in Flag.FROM_PEOPLE):
+                news.append(flag.pk)
+    insert_rows(Flag, [*FOUND, "venue", "kind", "paper", "review", "raised_at"], new)
+    update_rows(Flag, FOUND, changed)
+    _update(news, raised_at=now)
+    _update(reopened, state=State.OPEN, confirmed_at=None)
     # What a person confirmed stands while the review does, even if a newer model no longer finds it.
     standing |= {
         flag.pk
@@ -107,23 +134,25 @@ def store_findings(
     standing |= {
         flag.pk for flag in stored if flag.kind == Kind.RAISED and (flag.paper_id, flag.review_id) in bases
     }
-    for gone in chunks(flag.pk for flag in stored if flag.active and flag.pk not in standing):
-        Flag.objects.filter(pk__in=gone).update(active=False)
+    _update((flag.pk for flag in stored if flag.active and flag.pk not in standing), active=False)
+
+
+def _update(flag_ids: Iterable[int], **values: Any) -> None:
+    for chunk in chunks(flag_ids):
+        Flag.objects.filter(pk__in=chunk).update(**values)
 
 
 def _has_changed(venue: Venue) -> bool:
     return venue.history.exists() or venue.posts.exclude(arrived_at=None).exists() or venue.grades.exists()
 
 
-def _identity(flag: Flag | Finding) -> tuple[str, int, int | None, str]:
+def _identity(flag: _Stored | Finding) -> tuple[str, int, int | None, str]:
     """The reader may find several of a kind in one review. Graders' quotations only illustrate their flag."""
     passage = flag.quote if flag.kind in Flag.FROM_READER else ""
     return flag.kind, flag.paper_id, flag.review_id, flag.reason if flag.kind == Kind.RAISED else passage
 
 
-def _after_an_edit(flag: Flag) -> dict[str, Any]:
+def _reopens_after_an_edit(flag: _Stored) -> bool:
     """A verdict holds on a passage that is still there, and on a person's flag. Others need a new look."""
     about_a_passage = flag.kind in Flag.FROM_READER and flag.quote and flag.kind != Kind.MISMATCH
-    if (about_a_passage or flag.kind == Kind.RAISED) and flag.state != State.REQUESTED:
-        return {}
-    return {"state": State.OPEN, "confirmed_at": None}
+    return not (about_a_passage or flag.kind == Kind.RAISED) or flag.state == State.REQUESTED

@@ -83,8 +83,9 @@ def _inputs(edition: Edition, projection: Projection | None) -> Floats:
     """The counts and the mean sentence vector. No score enters, so dissent cannot lower an estimate."""
     meaning = np.zeros((len(edition), DIMENSIONS))
     if projection and edition.texts:
-        for row, text in zip(meaning, edition.texts, strict=True):
-            row[:] = projection([text]).sum(axis=0) / max(len(text.spans), 1)
+        sizes = np.array([len(text.spans) for text in edition.texts])
+        starts, has_any = sizes.cumsum() - sizes, sizes > 0
+        meaning[has_any] = np.add.reduceat(projection(edition.texts), starts[has_any]) / sizes[has_any, None]
     return np.column_stack([text_features(edition), meaning])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ ALIASES = {"fast": FAST_PREFIX + MINILM, "minilm": MINILM, "scibert": "allenai/s
 
 DIMENSIONS = 64
 PROJECTION_SAMPLE = 20_000
+TEXTS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class EncodedText:
     directions: NDArray[np.int8]
 
     @classmethod
-    def of(cls, spans: Sequence[tuple[int, int]], vectors: NDArray[np.float32]) -> Self:
+    def of(cls, spans: Sequence[tuple[int, int]] | NDArray[np.int32], vectors: NDArray[np.float32]) -> Self:
         peak = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-9)
         return cls(np.array(spans, np.int32).reshape(-1, 2), np.rint(vectors / peak * 127).astype(np.int8))
 
@@ -45,13 +46,30 @@ class EncodedText:
         """With neighbouring sentences joined, so that at most `limit` remain."""
         if len(self.spans) <= limit:
             return self
-        bounds = np.arange(limit + 1) * len(self.spans) // limit
-        spans = list(zip(self.spans[bounds[:-1], 0], self.spans[bounds[1:] - 1, 1], strict=True))
-        return self.of(spans, np.add.reduceat(self.unit_vectors(), bounds[:-1]))
+        bounds = _passage_bounds(len(self.spans), limit)
+        spans = self.spans[bounds[:-1]]
+        spans[:, 1] = self.spans[bounds[1:] - 1, 1]
+        return self.of(spans, _joining(len(self.spans), limit) @ self.unit_vectors())
 
     def unit_vectors(self) -> NDArray[np.float32]:
-        vectors = self.directions.astype(np.float32)
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
+        return _unit(self.directions)
+
+
+def _unit(directions: NDArray[np.int8]) -> NDArray[np.float32]:
+    vectors = directions.astype(np.float32)
+    vectors /= np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors), 1))[:, None]
+    return vectors
+
+
+@cache
+def _passage_bounds(sentences: int, passages: int) -> NDArray[np.int64]:
+    return np.arange(passages + 1) * sentences // passages
+
+
+@cache
+def _joining(sentences: int, passages: int) -> NDArray[np.float32]:
+    """A row for each passage, with ones for its sentences."""
+    return np.eye(passages, dtype=np.float32).repeat(np.diff(_passage_bounds(sentences, passages)), axis=1)
 
 
 @dataclass(frozen=True)
@@ -80,9 +98,10 @@ class Projection:
 
     def __call__(self, texts: Sequence[EncodedText]) -> NDArray[np.float32]:
         """The texts' sentences, end to end."""
-        ends = np.cumsum([0, *(len(text.spans) for text in texts)])
-        projected = np.empty((ends[-1], DIMENSIONS), np.float32)
-        for text, (start, end) in zip(texts, pairwise(ends), strict=True):
-            if end > start:
-                projected[start:end] = (text.unit_vectors() - self.centre) @ self.axes
+        directions = [text.directions for text in texts if len(text.spans)]
+        projected, end = np.empty((sum(map(len, directions)), DIMENSIONS), np.float32), 0
+        for first in range(0, len(directions), TEXTS_AT_ONCE):
+            vectors = _unit(np.concatenate(directions[first : first + TEXTS_AT_ONCE]))
+            start, end = end, end + len(vectors)
+            projected[start:end] = (vectors - self.centre) @ self.axes
         return projected
