@@ -97,7 +97,7 @@ def _papers_to_judge(
 
 
 def _load_readings(reviews: list[_Review]) -> dict[int, Reading]:
-    readings = {}
+    readings: dict[int, Reading] = {}
     text_ids = {pk for review in reviews for pk in (review.text_id, review.remarks_id) if pk}
     for chunk in chunks(sorted(text_ids)):
         rows = TextReading.objects.filter(pk__in=chunk, version__in=_versions()).values_list("pk", "data")
