@@ -31,7 +31,9 @@ def _sentence_rows(viewer: Viewer) -> Iterator[list[Cell]]:
 def _flag_rows(viewer: Viewer) -> Iterator[list[Cell]]:
     refresh_flags(viewer.venue)
     area_chairs = area_chair_cells(viewer)
-    for flag in visible_flags(viewer).select_related("paper", "review").order_by("priority", "pk").iterator():
+    # Ties go by the subject, since the order in which flags were raised differs between copies of a venue.
+    flags = visible_flags(viewer).order_by("priority", "paper_id", "review_id", "kind", "pk")
+    for flag in flags.select_related("paper", "review").iterator():
         review = flag.review.external_id if flag.review else None
         said = [flag.kind, flag.source, flag.reason, flag.quote, flag.state]
         yield [flag.paper.external_id, review, *said, area_chairs.get(flag.paper_id, "")]

@@ -49,7 +49,7 @@ def flags_by_review(viewer: Viewer) -> dict[int, list[str]]:
     refresh_flags(viewer.venue)
     standing = review_flags(viewer).exclude(state=Flag.State.DISMISSED).exclude(kind=Kind.DISSENT)
     kinds: dict[int, list[str]] = defaultdict(list)
-    for review_id, kind in standing.order_by("priority").values_list("review_id", "kind"):
+    for review_id, kind in standing.order_by("priority", "kind").values_list("review_id", "kind"):
         if kind not in kinds[review_id]:
             kinds[review_id].append(kind)
     return dict(kinds)
