@@ -1,11 +1,12 @@
 """Invitations and reminders: by mail, or as links for the chair to send."""
 
+from collections import defaultdict
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.core import signing
 from django.db import transaction
-from django.db.models import Count, F, Max, Min, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils import timezone
@@ -58,7 +59,6 @@ class Work(NamedTuple):
     new: int  # not yet told of
     edited: int  # graded before, and not yet told of the edit
     first_told_at: datetime | None
-    last_task: int
 
     @property
     def untold(self) -> int:
@@ -76,6 +76,10 @@ def send_due(batch: Batch, progress: Progress = silent) -> None:
     current = batch.invitations.filter(address=F("member__email")).select_related("mail").defer("mail__body")
     invitations = {invitation.member_id: invitation for invitation in current}
     waiting = batch.tasks.filter(state=Task.State.OPEN, holds_place=True)
+    # Read once and before the counts: a query for each member would scan the whole batch on SQLite.
+    untold = defaultdict(list)
+    for member_id, task_id in waiting.filter(told_at=None).values_list("grader__member", "pk"):
+        untold[member_id].append(task_id)
     works = _work_by_member(waiting)
     due = [
         (member, occasion)
@@ -94,7 +98,8 @@ def send_due(batch: Batch, progress: Progress = silent) -> None:
             sent = {"address": member.email, "mailed_at": now, "refused": False, "mail": queued}
             sent |= {"invited_at": now} if occasion == "invitation" else {}
             Invitation.objects.update_or_create(batch=batch, member=member, defaults=sent)
-            waiting.filter(grader__member=member, told_at=None, pk__lte=work.last_task).update(told_at=now)
+            for some in chunks(untold[member.pk]):
+                Task.objects.filter(pk__in=some).update(told_at=now)
 
 
 def _work_by_member(tasks: QuerySet[Task]) -> dict[int, Work]:
@@ -103,7 +108,6 @@ def _work_by_member(tasks: QuerySet[Task]) -> dict[int, Work]:
         new=Count("pk", filter=Q(told_at=None, grade=None)),
         edited=Count("pk", filter=Q(told_at=None, grade__isnull=False)),
         first_told_at=Min("told_at"),
-        last_task=Max("pk"),
     )
     return {member: Work(*figures) for member, *figures in rows}
 
