@@ -1,6 +1,7 @@
 """A venue's mail, as one chair may see it."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from crowd.peers.mail import TOPIC_PREFIX
 from crowd.visibility import visible_tasks
@@ -18,13 +19,16 @@ def visible_mail(viewer: Viewer) -> QuerySet[Mail]:
     mail = mail.exclude(paper_id__in=viewer.conflicted_paper_ids)
     if not viewer.hidden_grade_review_ids:
         return mail
-    # Mail to someone who is missing from a batch's page would show that they grade this chair's review.
-    hidden = Q(topic__startswith=TOPIC_PREFIX)
+    # A message that went to one grader alone, when this chair's review was passed on, would give them away.
+    mail = mail.exclude(topic__startswith=TOPIC_PREFIX, state=Mail.State.SENT)
+    # So would mail to someone who is missing from the batch's page.
+    shown = ~Q(topic__startswith=TOPIC_PREFIX)
+    theirs = visible_tasks(viewer).filter(holds_place=True, grader__member=OuterRef("member"))
     for batch in viewer.venue.batches.values_list("pk", flat=True):
-        tasks = visible_tasks(viewer).filter(batch=batch, holds_place=True, grader__member__isnull=False)
-        hidden &= ~Q(topic=f"{TOPIC_PREFIX}{batch}", member__in=tasks.values("grader__member"))
-    # So would a message that went to them alone, when such a review was passed on.
-    return mail.exclude(hidden).exclude(topic__startswith=TOPIC_PREFIX, state=Mail.State.SENT)
+        # Not EXISTS, which PostgreSQL answers by reading the whole batch.
+        one = Subquery(theirs.filter(item__batch=batch).values("pk")[:1])
+        shown |= Q(topic=f"{TOPIC_PREFIX}{batch}") & Q(IsNull(one, False))
+    return mail.filter(shown)
 
 
 def delayed_or_failed(viewer: Viewer) -> QuerySet[Mail]:

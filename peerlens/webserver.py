@@ -15,6 +15,8 @@ THREADS = 4
 # hold its locks several times as long.
 SWITCH_SECONDS = 0.0005
 MAPPED_BYTES = 10**9
+# A page of a large venue reads 100,000 rows. At the usual 700, each such page would start a full collection.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class SiteLogger(Logger):
@@ -52,6 +54,7 @@ class WebServer(BaseApplication):
             connection_created.connect(_turn_off_jit)
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # what is loaded stays, so collections can pass over it
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         return application
 
 

@@ -38,7 +38,7 @@ LIKELIHOOD = {Kind.WEAK: 0.8, Kind.DUPLICATE: 0.6, Kind.SHORT: 0.5, Kind.SPLIT: 
 LEAST_LIKELIHOOD = 0.01
 # A review that probably has one of these does not count towards the number that a paper needs.
 NO_JUDGEMENT = (Kind.DECLINES, Kind.OFF_TOPIC)
-FLAG_FIELDS = "paper_id", "review_id", "paper__decision", "pk", "kind", "state", "priority"
+FLAG_FIELDS = "paper_id", "review_id", "pk", "kind", "state", "priority"
 
 
 class FlagRow(NamedTuple):
@@ -52,7 +52,6 @@ class Happening(NamedTuple):
 
     paper: int
     review: int
-    decision: str
     request: int  # its id, or 0
     state: str  # the State that it gives the item
 
@@ -119,8 +118,10 @@ def is_folded(kind: Flag.Kind, state: str, priority: float) -> bool:
     return is_doubtful and state == Flag.State.OPEN
 
 
-def gather_items(flags: Sequence[tuple[Any, ...]], happenings: Sequence[Happening]) -> Items:
-    """Each of `flags` has the FLAG_FIELDS."""
+def gather_items(
+    flags: Sequence[tuple[Any, ...]], happenings: Sequence[Happening], decided: np.ndarray
+) -> Items:
+    """Each of `flags` has the FLAG_FIELDS, and `decided` holds the ids of the papers with a decision."""
     subjects = [*flags, *happenings]
     paper = np.array([row[0] for row in subjects], int)
     review = np.array([row[1] or 0 for row in subjects], int)
@@ -132,11 +133,11 @@ def gather_items(flags: Sequence[tuple[Any, ...]], happenings: Sequence[Happenin
         combine.at(result, items, values)
         return result
 
-    kind = np.array([KIND_CODE[row[4]] for row in flags], int)
-    state = np.array([STATE_CODE[row[5]] for row in flags], int)
+    kind = np.array([KIND_CODE[row[3]] for row in flags], int)
+    state = np.array([STATE_CODE[row[4]] for row in flags], int)
     stands, is_open = state != STATE_CODE[State.DISMISSED], state == STATE_CODE[State.OPEN]
     fixed = np.array([LIKELIHOOD.get(each, 0) for each in Kind])[kind]
-    stated = severity_of(np.array([row[6] for row in flags], float))
+    stated = severity_of(np.array([row[5] for row in flags], float))
     # Once a person has confirmed a fault or asked about it, it is no longer in doubt.
     likelihood = np.where(is_open, np.where(fixed, fixed, stated), stands).clip(LEAST_LIKELIHOOD)
     urgency = gathered(np.maximum, of_flag, likelihood * stands * _among(kind, Flag.URGENT))
@@ -154,7 +155,7 @@ def gather_items(flags: Sequence[tuple[Any, ...]], happenings: Sequence[Happenin
     return Items(
         paper[first],
         review[first],
-        np.array([row[2] != "" for row in subjects], bool)[first],
+        np.isin(paper[first], decided),
         gathered(np.minimum, item_of, states, len(STATE_NAMES)),
         np.where(standing_kinds, standing_kinds, gathered(np.bitwise_or, of_flag, 1 << kind)),
         np.where(request, 1, gathered(np.maximum, of_flag, likelihood, LEAST_LIKELIHOOD)),
@@ -162,7 +163,7 @@ def gather_items(flags: Sequence[tuple[Any, ...]], happenings: Sequence[Happenin
         request,
         gathered(np.logical_or, of_flag, no_judgement & stands),
         np.column_stack([counts.cumsum() - counts, counts.cumsum()]),
-        np.column_stack([np.array([row[3] for row in flags], int), kind, state])[order],
+        np.column_stack([np.array([row[2] for row in flags], int), kind, state])[order],
     )
 
 

@@ -1,10 +1,13 @@
 """Searching the flags and the reviews that a viewer may see."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Any
 
+import numpy as np
 from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 
-from inference.assessment.concerns import with_concern
+from inference.assessment.concerns import until_graded, with_concern
 from inference.assessment.figures import with_quality
 from inference.flags.selectors import review_flags, visible_flags
 from inference.models.attention import Flag
@@ -85,6 +88,21 @@ def in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> QuerySet[
         # Only the latest run's figures are kept. Naming it lets the database use their index.
         reviews = reviews.filter(assessment__run=latest_run(viewer.venue, Run.Kind.ASSESSMENT))
     return reviews.filter(**{f"{field.lstrip('-')}__isnull": False}).order_by(field, "pk")
+
+
+def ids_in_order(viewer: Viewer, reviews: QuerySet[Review], order: str) -> Sequence[int] | QuerySet[Any, int]:
+    """`in_order` to page through. The orders that no index gives are worked out once and kept."""
+    if order not in _KEPT_ORDERS:
+        return in_order(viewer, reviews, order).values_list("pk", flat=True)
+    ids = until_graded(_KEPT_ORDERS[order], viewer)
+    return ids[np.isin(ids, np.fromiter(reviews.values_list("pk", flat=True), int))].tolist()
+
+
+def _all_in_order(order: str, viewer: Viewer) -> np.ndarray:
+    return np.fromiter(in_order(viewer, viewer.reviews(), order).values_list("pk", flat=True), int)
+
+
+_KEPT_ORDERS = {order: partial(_all_in_order, order) for order in ("concern", "quality", "length")}
 
 
 def with_flags(viewer: Viewer, reviews: QuerySet[Review]) -> QuerySet[Review]:

@@ -50,13 +50,17 @@ class WorkList:
     def items(self) -> Items:
         flags = self._flags
         if self.folded:
-            flags = [row for row in flags if row[4] == self.also or not is_folded(*row[4:])]
-        return gather_items(flags, [*self._requests(), *self._set_aside()])
+            folding = self.folded.keys() - {self.also}
+            flags = [row for row in flags if row[3] not in folding or not is_folded(*row[3:])]
+        # A join would look up the paper again for each of its flags.
+        decided = self.viewer.venue.papers.filter(self._among("pk")).exclude(decision="")
+        decided_ids = np.fromiter(decided.values_list("pk", flat=True), int)
+        return gather_items(flags, [*self._requests(), *self._set_aside()], decided_ids)
 
     @cached_property
     def folded(self) -> Counter[str]:
         """By kind, the findings that are kept off the list."""
-        doubtful = (row[4:] for row in self._flags if row[4] in results.OFTEN_WRONG)
+        doubtful = (row[3:] for row in self._flags if row[3] in results.OFTEN_WRONG)
         return Counter(kind for kind, state, priority in doubtful if is_folded(kind, state, priority))
 
     @cached_property
@@ -120,17 +124,17 @@ class WorkList:
     def _requests(self) -> list[Happening]:
         """Each review's latest, unless it was withdrawn."""
         requests = visible_requests(self.viewer).filter(self._among("review__paper"))
-        names = "review__paper_id", "review_id", "review__paper__decision", "pk", "state", "ending"
+        names = "review__paper_id", "review_id", "pk", "state", "ending"
         latest = {row[1]: row for row in requests.values_list(*names)}
         return [
-            Happening(paper, review, decision, pk, State.REPAIRED if state == RequestState.CLOSED else state)
-            for paper, review, decision, pk, state, ending in latest.values()
+            Happening(paper, review, pk, State.REPAIRED if state == RequestState.CLOSED else state)
+            for paper, review, pk, state, ending in latest.values()
             if state != RequestState.CLOSED or ending == RevisionRequest.Ending.ACCEPTED
         ]
 
     def _set_aside(self) -> list[Happening]:
         reviews = self.viewer.reviews().filter(self._among("paper"), pk__in=self._scores.set_aside)
-        rows = reviews.values_list("paper_id", "pk", "paper__decision")
+        rows = reviews.values_list("paper_id", "pk")
         return [Happening(*row, 0, State.SET_ASIDE) for row in rows]
 
     @cached_property

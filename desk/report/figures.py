@@ -3,14 +3,17 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
+from django.db import models
 from django.db.models import Q, Sum
 
 from crowd import ledger
 from crowd.models import Payment
 from desk.reviewers.facts import REVISED, answers_to_requests
 from grading.counts import countable_grades
+from inference.assessment.concerns import until_graded
 from inference.assessment.poor_share import poor_share
 from inference.metrics import krippendorff_alpha
 from inference.models.attention import Flag
@@ -70,17 +73,31 @@ def _shown(count: int) -> Count:
     return None if 0 < count < SMALLEST_GROUP else count
 
 
-def _edition(viewer: Viewer) -> Edition:
-    venue, reviews, grades = viewer.venue, viewer.reviews(), countable_grades(viewer)
-    answers = answers_to_requests(viewer)
-    findings = _findings(viewer)
+class _Grading(NamedTuple):
+    graded: int
+    graders: int
+    agreement: float | None
+    committee_hours: float | None
+
+
+def _grading(viewer: Viewer) -> _Grading:
+    grades = countable_grades(viewer)
     rows = np.array(list(grades.values_list("review_id", "grader_id", "overall")), float).reshape(-1, 3)
     graded, review = np.unique(rows[:, 0], return_inverse=True)
     graders = len(np.unique(rows[:, 1]))
     can_compare = graders >= SMALLEST_GROUP and (np.bincount(review) > 1).sum() >= FEWEST_GRADED_TWICE
-    by_members = grades.filter(grader__member__isnull=False)
-    seconds = by_members.aggregate(all=Sum("seconds"))["all"]
-    enough_members = by_members.values("grader__member").distinct().count() >= SMALLEST_GROUP
+    by_members = grades.filter(grader__member__isnull=False).aggregate(
+        seconds=Sum("seconds", default=0), members=models.Count("grader__member", distinct=True)
+    )
+    seconds = by_members["seconds"] if by_members["members"] >= SMALLEST_GROUP else 0
+    agreement = krippendorff_alpha(review, rows[:, 2]) if can_compare else None
+    return _Grading(len(graded), graders, agreement, round(seconds / 3600, 1) if seconds else None)
+
+
+def _edition(viewer: Viewer) -> Edition:
+    venue, reviews, grading = viewer.venue, viewer.reviews(), until_graded(_grading, viewer)
+    answers = answers_to_requests(viewer)
+    findings = _findings(viewer)
     poor, ranking = poor_share(viewer), ranking_for(viewer)
     chances = ranking.standings.p_accept[ranking.under_review] if ranking else np.empty(0)
     close = ranking.columns["grey"][ranking.under_review] if ranking else np.empty(0, bool)
@@ -100,11 +117,11 @@ def _edition(viewer: Viewer) -> Edition:
         asked=_shown(len(answers)),
         revised=_shown(Counter(answers.values())[REVISED]),
         kinds=_by_kind(findings),
-        graded=_shown(len(graded)),
-        graders=_shown(graders),
-        agreement=krippendorff_alpha(review, rows[:, 2]) if can_compare else None,
+        graded=_shown(grading.graded),
+        graders=_shown(grading.graders),
+        agreement=grading.agreement,
         cost=_cost(viewer),
-        committee_hours=round(seconds / 3600, 1) if seconds and enough_members else None,
+        committee_hours=grading.committee_hours,
         ranked=_shown(len(chances)),
         close=_shown(int(close.sum())),
         chances=list(map(_shown, histogram)),
@@ -129,9 +146,9 @@ def _findings(viewer: Viewer) -> list[tuple[int, str, bool]]:
 
 def _by_kind(findings: list[tuple[int, str, bool]]) -> dict[str, Count]:
     """Commonest first. Rare kinds are pooled, since even their names could point at one review."""
-    reviews = defaultdict(set)
+    reviews, labels = defaultdict(set), dict(Flag.Kind.choices)
     for review, kind, _ in findings:
-        reviews[str(Flag.Kind(kind).label)].add(review)
+        reviews[str(labels[kind])].add(review)
     common = sorted((-len(pks), label) for label, pks in reviews.items() if len(pks) >= SMALLEST_GROUP)
     rare = {pk for pks in reviews.values() if len(pks) < SMALLEST_GROUP for pk in pks}
     kinds: dict[str, Count] = {label: -count for count, label in common}

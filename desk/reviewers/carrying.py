@@ -72,7 +72,7 @@ def carry_note(member: Member, verdict: str, reason: str) -> None:
 def earlier_records(viewer: Viewer, members: Collection[Member]) -> dict[int, list[EarlierRecord]]:
     """By place in `members`, who may be unsaved; latest first. Nobody sees their own."""
     venue, own = viewer.venue, set(identities_of(viewer.member) if viewer.member else ())
-    if not members or venue.pk is None or has_expired(venue):
+    if not members or venue.pk is None or has_expired(venue) or not _unexpired(venue).exists():
         return {}
     places = defaultdict(set)
     for place, member in enumerate(members):

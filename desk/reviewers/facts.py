@@ -30,6 +30,9 @@ class Facts(NamedTuple):
     answer: str = ""  # to a request to revise; empty if there was none
 
 
+ByReviewer = dict[int, dict[int, Facts]]  # by member, then by review
+
+
 @dataclass(frozen=True)
 class Summary:
     n_reviews: int
@@ -91,23 +94,44 @@ def answers_to_requests(viewer: Viewer) -> dict[int, str]:
     return answers
 
 
-def facts_by_reviewer(viewer: Viewer) -> dict[int, dict[int, Facts]]:
-    """By member, then by review."""
-    venue = viewer.venue
-    findings = Counter(confirmed_flags(viewer).values_list("review_id", "active"))
-    excellent = set(Excellence.objects.filter(review__venue=venue).values_list("review_id", flat=True))
-    assessed = with_quality(viewer).filter(review__venue=venue).values_list("pk", "quality", "quality_sd")
-    qualities = {pk: (mean, sd) for pk, mean, sd in assessed}
-    answers = answers_to_requests(viewer)
-    found: dict[int, dict[int, Facts]] = defaultdict(dict)
+def facts_by_reviewer(viewer: Viewer) -> ByReviewer:
+    qualities = qualities_by_reviewer(viewer)
+    return qualities | with_verdicts(viewer, qualities)
+
+
+def qualities_by_reviewer(viewer: Viewer) -> ByReviewer:
+    """Every review, with only the facts that come from grades."""
+    assessed = with_quality(viewer).filter(review__venue=viewer.venue)
+    rows = assessed.values_list("pk", "quality", "quality_sd")
+    graded, ungraded = {pk: Facts(quality=mean, quality_sd=sd) for pk, mean, sd in rows}, Facts()
+    found: ByReviewer = defaultdict(dict)
     for pk, member in recorded_reviews(viewer).order_by("pk").values_list("pk", "reviewer_id"):
-        mean, sd = qualities.get(pk, (None, None))
-        counts = findings.get((pk, True), 0), findings.get((pk, False), 0)
-        found[member][pk] = Facts(*counts, pk in excellent, mean, sd, answers.get(pk, ""))
+        found[member][pk] = graded.get(pk, ungraded)
     return dict(found)
 
 
-def prior_of(facts: dict[int, dict[int, Facts]]) -> QualityPrior | None:
+def with_verdicts(viewer: Viewer, qualities: ByReviewer) -> ByReviewer:
+    """All the facts, for only those reviewers who have a confirmed finding, a mark or a request."""
+    findings = Counter(confirmed_flags(viewer).values_list("review_id", "active"))
+    excellent = set(Excellence.objects.filter(review__venue=viewer.venue).values_list("review_id", flat=True))
+    answers = answers_to_requests(viewer)
+    judged = {pk for pk, _ in findings} | excellent | answers.keys()
+    return {
+        member: {
+            pk: facts._replace(
+                confirmed=findings[pk, True],
+                repaired=findings[pk, False],
+                excellent=pk in excellent,
+                answer=answers.get(pk, ""),
+            )
+            for pk, facts in reviews.items()
+        }
+        for member, reviews in qualities.items()
+        if not judged.isdisjoint(reviews)
+    }
+
+
+def prior_of(facts: ByReviewer) -> QualityPrior | None:
     return fit_prior([_graded(list(reviews.values())) for reviews in facts.values()])
 
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from desk.models import ReviewerNote, Thanks
 from desk.reviewers.carrying import EarlierRecord, earlier_records
-from desk.reviewers.facts import Facts, Summary, facts_by_reviewer, prior_of
+from desk.reviewers.facts import ByReviewer, Facts, Summary, prior_of, qualities_by_reviewer, with_verdicts
 from desk.reviewers.grading_done import grading_done
+from desk.reviewers.quality import QualityPrior
 from desk.reviewers.retention import has_expired
+from inference.assessment.concerns import until_graded
 from venues import audit
 from venues.access import Viewer
 from venues.models import Member
@@ -58,10 +61,31 @@ def people_with_records(viewer: Viewer, words: str = "") -> QuerySet[Member]:
     return members.none() if has_expired(viewer.venue) else members
 
 
+class _Graded(NamedTuple):
+    """What takes seconds in a large venue, and does not change as chairs work through their list."""
+
+    facts: ByReviewer
+    prior: QualityPrior | None
+    summaries: dict[int, Summary]
+    grading: dict[int, str]
+
+
+def _graded(viewer: Viewer) -> _Graded:
+    facts = qualities_by_reviewer(viewer)
+    prior = prior_of(facts)
+    return _Graded(facts, prior, _summaries(facts, prior), grading_done(viewer))
+
+
+def _summaries(facts: ByReviewer, prior: QualityPrior | None) -> dict[int, Summary]:
+    return {member: Summary.of(list(reviews.values()), prior) for member, reviews in facts.items()}
+
+
 def records_of(viewer: Viewer, members: list[Member]) -> list[Record]:
     """For some of `people_with_records`. The caller audits it."""
-    venue, facts = viewer.venue, facts_by_reviewer(viewer)
-    prior, grading, earlier = prior_of(facts), grading_done(viewer), earlier_records(viewer, members)
+    venue, graded = viewer.venue, until_graded(_graded, viewer)
+    judged, prior = with_verdicts(viewer, graded.facts), graded.prior
+    facts, summaries = graded.facts | judged, graded.summaries | _summaries(judged, prior)
+    earlier, no_reviews = earlier_records(viewer, members), Summary.of([], prior)
     notes = ReviewerNote.objects.filter(member__venue=venue).select_related("author")
     noted = {note.member_id: note for note in notes}
     thanked = {each.member_id: each for each in Thanks.objects.filter(member__venue=venue)}
@@ -69,9 +93,9 @@ def records_of(viewer: Viewer, members: list[Member]) -> list[Record]:
         Record(
             member,
             reviews := facts.get(member.pk, {}),
-            Summary.of(list(reviews.values()), prior),
+            summaries.get(member.pk, no_reviews),
             prior.mean if prior else None,
-            grading.get(member.pk, ""),
+            graded.grading.get(member.pk, ""),
             noted.get(member.pk),
             # Otherwise it would show that they reviewed one of the viewer's conflicts.
             thanked.get(member.pk) if reviews else None,

@@ -93,6 +93,12 @@ def until_changed(compute: Callable[[Viewer], T], viewer: Viewer, also: Hashable
     return _kept(compute, viewer, (changes, viewer.venue.slots, viewer.hidden_grade_review_ids, also))
 
 
+def until_graded(compute: Callable[[Viewer], T], viewer: Viewer) -> T:
+    """`until_changed` for a figure that must also follow each grade, and who wrote or gave it."""
+    changes = tuple(each.changed_at(viewer.venue) for each in (staleness.GRADES, staleness.PEOPLE))
+    return until_changed(compute, viewer, changes)
+
+
 @lru_cache(maxsize=12)
 def _kept(compute: Callable[[Viewer], Any], viewer: Viewer, version: Hashable) -> Any:
     return compute(viewer)

@@ -67,11 +67,12 @@ def batch_page(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     stages = Counter(person.stage for person in figures.people)
     short = passing_on.short_of_graders(viewer, batch)
     listed = MOST_LISTED if request.GET.get("short") == "all" else FIRST_LISTED
+    first_short = list(short.select_related("review__paper")[:listed])
     plan = plan_of(viewer, batch) if batch.state == Batch.State.DRAFT else None
     context = {
         "batch": batch,
-        "short": list(short.select_related("review__paper")[:listed]),
-        "short_count": short.count(),
+        "short": first_short,
+        "short_count": short.count() if len(first_short) == listed else len(first_short),
         "most_listed": MOST_LISTED,
         "passes_on": rules.passes_on(batch),
         "conflicts_loaded": rules.conflicts_are_loaded(viewer.venue),

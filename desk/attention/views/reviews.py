@@ -35,16 +35,13 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         inside_words=False,
         reviewer=query.get("by", "").strip(),
     )
-    page = page_of(
-        request, report.with_flags(viewer, report.in_order(viewer, reviews, query.get("order", "")))
-    )
-    figures = figures_by_review(viewer, [review.pk for review in page])
-    read = reading_figures(viewer, [review.pk for review in page])
+    page = page_of(request, report.ids_in_order(viewer, reviews, query.get("order", "")))
+    shown = report.with_flags(viewer, viewer.reviews()).in_bulk(list(page))
+    figures, read = figures_by_review(viewer, list(shown)), reading_figures(viewer, list(shown))
     context = {
         "page": page,
         "rows": [
-            (review, read[review.pk], figures.get(review.pk), viewer.sees_grades_of(review.pk))
-            for review in page
+            (shown[pk], read[pk], figures.get(pk), viewer.sees_grades_of(pk)) for pk in page if pk in shown
         ],
         "stale": latest_stale_reason(viewer.venue, Run.Kind.ASSESSMENT),
         "tracks": tracks(viewer),
