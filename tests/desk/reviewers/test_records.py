@@ -6,6 +6,7 @@ from desk.models import Thanks
 from desk.own_reviews.replies import reply_to_request
 from desk.reviewers import thanks
 from desk.reviewers.notes import set_note
+from grading.grades import exclude_grade
 from jobs.errors import UserError
 from tests.peerlens.api.caller import Caller
 from tests.support.factories import (
@@ -59,6 +60,27 @@ def test_only_what_people_confirmed_counts(committee):
     assert record["reviews"] == [first.pk, second.pk, third.pk] and record["summary"]["confirmed"] == 1
     opened = committee.venue.audit_entries.filter(detail=f"Opened the record of {writer.external_id}")
     assert opened.filter(action="saw_identities", actor=committee.chair.email).count() == 2
+
+
+def test_kept_figures_follow_verdicts_grades_and_conflicts(committee):
+    chair, writer = committee.chair, committee.reviewers[0]
+    first, second, third = writer.reviews.order_by("pk")
+    assessed(first, 3.5)
+    assessed(second, 2.0)
+
+    def figures():
+        worst_first = visit(chair, "attention:reviews", order="quality").context["rows"]
+        counts = [row_of(chair, writer)[name] for name in ("n_reviews", "n_graded", "n_confirmed")]
+        return counts, [review for review, *_ in worst_first]
+
+    assert figures() == (["3", "2", "0"], [second, first])
+    flag(third, "tone", confirmed=True)
+    assert figures() == (["3", "2", "1"], [second, first])
+    for grade in second.grades.all():
+        exclude_grade(grade, "Careless")
+    assert figures() == (["3", "1", "1"], [first])
+    relate(chair, first.paper)
+    assert figures() == (["2", "0", "1"], [])
 
 
 def test_conflicts_and_a_chairs_own_reviews_stay_hidden(committee):
