@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from grading.counts import count_by
 from grading.grades import USABLE
@@ -61,11 +62,11 @@ def figures_by_review(viewer: Viewer, review_ids: Collection[int]) -> dict[int, 
 
 def with_quality(viewer: Viewer) -> QuerySet[ReviewAssessment]:
     """The rows whose `quality` is among the viewer's figures, to sort or count by it."""
-    still_graded = Exists(Grade.objects.filter(USABLE, review=OuterRef("review")))
-    unedited = Q(text_read=F("review__text__digest"))
-    return ReviewAssessment.objects.filter(
-        viewer.grade_filter("review"), still_graded, unedited, quality__isnull=False
-    )
+    # A usable grade is of the present text, so one of the assessed text shows that there has been no edit.
+    grades = Grade.objects.filter(USABLE, review=OuterRef("review"), text__digest=OuterRef("text_read"))
+    # Not EXISTS, which PostgreSQL answers by reading all of the venue's grades, even for the first ten rows.
+    still_graded = IsNull(Subquery(grades.values("pk")[:1]), False)
+    return ReviewAssessment.objects.filter(viewer.grade_filter("review"), still_graded, quality__isnull=False)
 
 
 def weak_reviews(viewer: Viewer) -> dict[int, ReviewFigures]:

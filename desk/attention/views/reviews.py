@@ -35,7 +35,8 @@ def review_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         inside_words=False,
         reviewer=query.get("by", "").strip(),
     )
-    page = page_of(request, report.ids_in_order(viewer, reviews, query.get("order", "")))
+    ids = report.ids_in_order(viewer, reviews, query.get("order", ""))
+    page = page_of(request, list(ids) if "text" in query else ids)  # a count would search the texts again
     shown = report.with_flags(viewer, viewer.reviews()).in_bulk(list(page))
     figures, read = figures_by_review(viewer, list(shown)), reading_figures(viewer, list(shown))
     context = {
