@@ -2,6 +2,7 @@
 
 import html
 import re
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -63,6 +64,7 @@ def time_pages(browser: httpx.Client, visits: int) -> None:
             browser.get(url).raise_for_status()
             seconds.append(time.perf_counter() - start)
         times[kind] = 1000 * np.percentile(seconds, [95, 50])
+        print(f"{len(times)}: {sum(seconds):.1f} s for {kind}", file=sys.stderr, flush=True)
     for kind, (slow, median) in sorted(times.items(), key=lambda entry: -entry[1][0]):
         print(f"{slow:6.0f} ms (95%) {median:6.0f} ms (median)  {kind}")
     within = sum(slow <= TARGET_MS for slow, _ in times.values())
