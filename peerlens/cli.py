@@ -1,5 +1,6 @@
 """The `peerlens` command: Django's command line, with hyphens in names and a home made on first use."""
 
+import io
 import os
 import sys
 
@@ -13,6 +14,8 @@ from jobs.errors import UserError
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "peerlens.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack some of a review's characters
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         django.setup()

@@ -26,7 +26,7 @@ def assert_same_table(exported, kept):
     assert [{column: row[column] for column in then[0]} for row in now] == then
 
 
-@pytest.mark.parametrize("stored_as", ["database", "backup"])
+@pytest.mark.parametrize("stored_as", [pytest.param("database", marks=pytest.mark.long), "backup"])
 def test_the_site_opens(release, site, stored_as):
     if stored_as == "backup":
         first = site.run("restore", release / "backup.zip")

@@ -110,3 +110,9 @@ def test_on_a_phone(live_server, settings, new_page):
     page.get_by_role("heading", name="This may read as rude").wait_for()
     assert_accessible(page)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_terminal_that_knows_only_ascii_still_gets_the_remarks(site, tmp_path):
+    (tmp_path / "draft.txt").write_text(SOUND + INSULT)
+    site.env["PYTHONIOENCODING"] = "ascii"
+    assert f"\\u201c{INSULT}\\u201d" in site.run("check-review", tmp_path / "draft.txt").stdout
