@@ -10,9 +10,10 @@ REVIEW = "The proof of Lemma 2 is wrong"
 
 
 @pytest.fixture
-def log():
-    """What the site's own handler writes."""
+def log(monkeypatch):
+    """What the site's own handler writes, with no memory of an earlier test's outage."""
     handler = next(each for each in logging.getLogger().handlers if each.name == "stderr")
+    monkeypatch.setattr(handler, "filters", [type(each)() for each in handler.filters])
     earlier = handler.setStream(stream := io.StringIO())
     yield stream
     handler.setStream(earlier)
