@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -7,6 +9,10 @@ pytest_plugins = ["tests.support.browser", "tests.support.clock", "tests.support
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what is loaded stays, so collections can pass over it
 
 
 @pytest.fixture(scope="session")
