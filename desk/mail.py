@@ -1,13 +1,13 @@
 """A venue's mail, as one chair may see it."""
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import IsNull
+from django.db.models import OuterRef, Q, QuerySet
 
 from crowd.peers.mail import TOPIC_PREFIX
 from crowd.visibility import visible_tasks
 from venues.access import Viewer
 from venues.models import Mail
 from venues.outbox.queueing import UNSENT
+from venues.queries import has_a_row
 
 SHOWN_STATES = (Mail.State.FAILED, Mail.State.WAITING, Mail.State.SENT)
 
@@ -25,9 +25,7 @@ def visible_mail(viewer: Viewer) -> QuerySet[Mail]:
     shown = ~Q(topic__startswith=TOPIC_PREFIX)
     theirs = visible_tasks(viewer).filter(holds_place=True, grader__member=OuterRef("member"))
     for batch in viewer.venue.batches.values_list("pk", flat=True):
-        # Not EXISTS, which PostgreSQL answers by reading the whole batch.
-        one = Subquery(theirs.filter(item__batch=batch).values("pk")[:1])
-        shown |= Q(topic=f"{TOPIC_PREFIX}{batch}") & Q(IsNull(one, False))
+        shown |= Q(topic=f"{TOPIC_PREFIX}{batch}") & has_a_row(theirs.filter(item__batch=batch))
     return mail.filter(shown)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, OuterRef, QuerySet
 
 from grading.grades import STANDING, usable_grades, visible_to
 from grading.models import Grade, Grader
 from venues.access import Viewer
+from venues.queries import has_a_row
 
 
 def count_by(grades: QuerySet[Grade], field: str) -> dict[int, int]:
@@ -20,9 +21,8 @@ def countable_grades(viewer: Viewer) -> QuerySet[Grade]:
 
 def visible_graders(viewer: Viewer) -> QuerySet[Grader]:
     """Those with a grade that the viewer may see."""
-    # Not EXISTS, which PostgreSQL answers by reading all of the venue's grades.
-    one = Grade.objects.filter(visible_to(viewer), grader=OuterRef("pk")).values("pk")[:1]
-    return viewer.venue.graders.alias(one_grade=Subquery(one)).filter(one_grade__isnull=False)
+    theirs = Grade.objects.filter(visible_to(viewer), grader=OuterRef("pk"))
+    return viewer.venue.graders.filter(has_a_row(theirs))
 
 
 def count_grades_of(viewer: Viewer, graders: Iterable[Grader]) -> dict[int, int]:

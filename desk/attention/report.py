@@ -102,6 +102,7 @@ def _all_in_order(order: str, viewer: Viewer) -> np.ndarray:
     return np.fromiter(in_order(viewer, viewer.reviews(), order).values_list("pk", flat=True), int)
 
 
+# Made once, because `until_graded` knows a figure by the identity of its function.
 _KEPT_ORDERS = {order: partial(_all_in_order, order) for order in ("concern", "quality", "length")}
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.lookups import IsNull
+from django.db.models import OuterRef, Q, QuerySet
 
 from grading.counts import count_by
 from grading.grades import USABLE
@@ -17,6 +16,7 @@ from inference.runs import latest_run
 from venues.access import Viewer
 from venues.bulk import chunks
 from venues.models import Paper
+from venues.queries import has_a_row
 
 
 class ReviewFigures(NamedTuple):
@@ -64,8 +64,7 @@ def with_quality(viewer: Viewer) -> QuerySet[ReviewAssessment]:
     """The rows whose `quality` is among the viewer's figures, to sort or count by it."""
     # A usable grade is of the present text, so one of the assessed text shows that there has been no edit.
     grades = Grade.objects.filter(USABLE, review=OuterRef("review"), text__digest=OuterRef("text_read"))
-    # Not EXISTS, which PostgreSQL answers by reading all of the venue's grades, even for the first ten rows.
-    still_graded = IsNull(Subquery(grades.values("pk")[:1]), False)
+    still_graded = has_a_row(grades)
     return ReviewAssessment.objects.filter(viewer.grade_filter("review"), still_graded, quality__isnull=False)
 
 
